@@ -1,0 +1,44 @@
+# Sourced by test/run, examples/run and bench/run.
+
+# need PACKAGE...: install those of these Debian packages that are missing.
+need() {
+  local package missing=()
+  if ! command -v apt-get >/dev/null; then
+    echo "No apt here. If the build fails, install the equivalents of: $*" >&2
+    return 0
+  fi
+  for package in "$@"; do
+    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
+      missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  echo "Installing with apt: ${missing[*]}" >&2
+  apt_as_root update
+  apt_as_root install -y --no-install-recommends "${missing[@]}"
+}
+
+# unpack PACKAGE DIR: put a package's files in DIR without installing it, for
+# packages that would pull in a runtime or start a service.
+unpack() {
+  local package=$1 dir=$2
+  [ ! -d "$dir" ] || return 0
+  if ! command -v apt-get >/dev/null; then
+    echo "No apt here. Install the equivalent of: $package" >&2
+    return 0
+  fi
+  echo "Unpacking $package into $dir" >&2
+  apt_as_root update
+  rm -rf "$dir.part"
+  mkdir -p "$dir.part"
+  (cd "$dir.part" && apt-get -qq download "$package" && dpkg -x ./*.deb . && rm ./*.deb) >&2
+  mv "$dir.part" "$dir"
+}
+
+apt_as_root() {
+  local sudo=()
+  [ "$(id -u)" -eq 0 ] || sudo=(sudo)
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq "$@" >/dev/null
+}
+
+# What the library itself needs.
+LIBRARY_PACKAGES=(gcc libc6-dev make cmake pkg-config libuv1-dev)
