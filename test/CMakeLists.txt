@@ -1,0 +1,20 @@
+# Each LAYER/NAME.c is one program and one CTest test, called LAYER_NAME.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support})
+uvsched_strict(test_support)
+target_compile_definitions(test_support PUBLIC _GNU_SOURCE)
+target_include_directories(test_support PUBLIC . "${PROJECT_SOURCE_DIR}/lib")
+target_link_libraries(test_support PUBLIC uvsched::uvsched PkgConfig::CHECK)
+
+file(GLOB tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*.c)
+list(FILTER tests EXCLUDE REGEX "^support/")
+foreach(source IN LISTS tests)
+  string(REGEX REPLACE "^(.+)/(.+)\\.c$" "\\1_\\2" name "${source}")
+  add_executable(${name} ${source})
+  uvsched_strict(${name})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()

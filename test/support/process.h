@@ -1,0 +1,14 @@
+/* What the process holds. Sanitizers and libuv keep threads and descriptors of
+ * their own, so compare with an earlier count. */
+#ifndef TEST_SUPPORT_PROCESS_H
+#define TEST_SUPPORT_PROCESS_H
+
+#include <uv.h>
+
+/* A joined thread may be counted a moment longer: use WAIT_UNTIL. */
+int count_threads(void);
+int count_descriptors(void);
+/* Open or closing, the library's included. */
+int count_handles(uv_loop_t* loop);
+
+#endif
