@@ -1,0 +1,10 @@
+# Sourced after cmake/packages.sh by the scripts that build the examples.
+
+# example_packages: get what building and testing the examples needs.
+example_packages() {
+  local checkout
+  checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+  need "${LIBRARY_PACKAGES[@]}" libzstd-dev
+  # Debian 12 has llhttp only as C sources, in a package that depends on Node.js.
+  pkg-config --exists libllhttp || unpack node-llhttp "$checkout/build/llhttp"
+}
