@@ -60,6 +60,12 @@ uvs_stats_t fixture_stats(void) {
   return stats;
 }
 
+uvs_executor_t* executor_of_kind(int kind) {
+  if (kind == KIND_WORKER)
+    return uvs_worker(fx.sched, 0);
+  return kind == KIND_POOL ? fx.pool : fx.host;
+}
+
 static void on_tick(uv_timer_t* timer) {
   (void) timer;
 }

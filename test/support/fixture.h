@@ -47,6 +47,10 @@ void fixture_finish(void);
 
 uvs_stats_t fixture_stats(void);
 
+/* For TEST_EACH: the pool, worker 0 or the host. */
+enum { KIND_POOL, KIND_WORKER, KIND_HOST };
+uvs_executor_t* executor_of_kind(int kind);
+
 /* Run the host loop, keeping it alive, until `condition` holds. */
 #define RUN_UNTIL(condition) REPEAT_UNTIL(condition, run_host_once())
 /* For showing that something does not happen. */
