@@ -1,0 +1,14 @@
+enable_language(CXX)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(PEERS REQUIRED IMPORTED_TARGET glib-2.0 libevent_core tbb)
+
+file(GLOB sources CONFIGURE_DEPENDS harness/*.cpp workloads/*.cpp)
+add_executable(uvsched-bench ${sources})
+target_include_directories(uvsched-bench PRIVATE .)
+target_compile_features(uvsched-bench PRIVATE cxx_std_20)
+target_compile_options(uvsched-bench PRIVATE -Wall -Wextra -Wconversion
+                       $<$<BOOL:${UVSCHED_WERROR}>:-Werror>)
+target_link_libraries(uvsched-bench PRIVATE uvsched::uvsched PkgConfig::PEERS)
+set_target_properties(uvsched-bench PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

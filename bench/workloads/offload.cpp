@@ -1,0 +1,10 @@
+/* The cost of a task and its answer, in bulk. */
+#include "drivers/offload.hpp"
+#include "workloads/table.hpp"
+
+Cases workloads::offload() {
+  return at_m1_and_m2(
+      [](auto& pool) { keep_in_flight(pool); },
+      {{.must = {faster(3, "uv_queue_work")},
+        .goal = {faster(8, "uv_queue_work"), at_most(1, "plain")}}});
+}

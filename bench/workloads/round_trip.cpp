@@ -1,0 +1,40 @@
+/* From a submission to its answer, with nothing else in flight. */
+#include "contestants/pools.hpp"
+#include "workloads/table.hpp"
+
+template <class Pool>
+static void time_round_trips(Pool& pool) {
+  constexpr size_t kMost = 50'000;
+  alignas(kCacheLine) static std::vector<int64_t> times(kMost);
+  static struct alignas(kCacheLine) {
+    Pool* pool;
+    int64_t last = now();
+    int64_t end = last + kSampleTime;
+    size_t count = 0;
+  } host = {&pool};
+
+  struct Job : NoOp<Pool> {
+    void done() {
+      int64_t time = now();
+      times[host.count++] = time - std::exchange(host.last, time);
+      if (host.count < kMost && time < host.end)
+        host.pool->submit(this);
+      else
+        uv_stop(uv_default_loop());
+    }
+  } job{};
+
+  Stopwatch watch;
+  pool.submit(&job);
+  uv_run(uv_default_loop(), UV_RUN_DEFAULT);
+  require(host.count == tally::total(), "a task or an answer is missing");
+  times.resize(host.count);
+  finish(percentiles(times, watch.cpu()));
+}
+
+Cases workloads::round_trip() {
+  return at_m1_and_m2([](auto& pool) { time_round_trips(pool); },
+                      {{.unit = "ns p50",
+                        .must = {faster(10, "uv_queue_work")},
+                        .goal = {faster(50, "uv_queue_work")}}});
+}
