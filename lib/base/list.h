@@ -48,6 +48,11 @@ static inline void uvs__list_append(uvs__list_t* list, uvs__link_t* link) {
   head->prev = link;
 }
 
+static inline void uvs__list_prepend(uvs__list_t* list, uvs__link_t* link) {
+  uvs__list_append(list, link);
+  list->head = link;
+}
+
 static inline void uvs__list_remove(uvs__list_t* list, uvs__link_t* link) {
   if (list->head == link)
     list->head = uvs__list_next(list, link);

@@ -1,0 +1,16 @@
+/* uvsched: private threads, with a libuv loop each, for work that must not
+ * share libuv's thread pool.
+ *
+ * Calls return 0 or a negative UV_E* code. A bad argument, or a call on the
+ * wrong thread, is UV_EINVAL. */
+#ifndef UVSCHED_H
+#define UVSCHED_H
+
+#include "uvsched/base.h"
+#include "uvsched/event.h"
+#include "uvsched/executor.h"
+#include "uvsched/sched.h"
+#include "uvsched/task.h"
+#include "uvsched/work.h"
+
+#endif

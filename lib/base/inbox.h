@@ -1,0 +1,39 @@
+/* A lock-free stack of links: any thread pushes one, any thread takes all.
+ * Taking all makes one atomic serve a whole batch, and rules out ABA.
+ *
+ * Every access that decides whether to sleep or to wake is sequentially
+ * consistent: a pusher goes on to look for a sleeper, a sleeper announces
+ * itself and then looks here, and one of them must see the other. */
+#ifndef UVS_BASE_INBOX_H
+#define UVS_BASE_INBOX_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "base/list.h"
+
+typedef struct {
+  _Atomic(uvs__link_t*) newest;
+} uvs__inbox_t;
+
+static inline bool uvs__inbox_empty(const uvs__inbox_t* inbox) {
+  return atomic_load(&inbox->newest) == NULL;
+}
+
+/* Publishes what the link is part of, to the exchange in uvs__inbox_take(). */
+static inline void uvs__inbox_push(uvs__inbox_t* inbox, uvs__link_t* link) {
+  /* Relaxed: a guess, which the exchange checks. */
+  uvs__link_t* newest =
+      atomic_load_explicit(&inbox->newest, memory_order_relaxed);
+
+  do
+    link->next = newest;
+  while (!atomic_compare_exchange_weak(&inbox->newest, &newest, link));
+}
+
+/* A NULL-terminated chain through `next`, newest first. */
+static inline uvs__link_t* uvs__inbox_take(uvs__inbox_t* inbox) {
+  return uvs__inbox_empty(inbox) ? NULL : atomic_exchange(&inbox->newest, NULL);
+}
+
+#endif

@@ -1,0 +1,34 @@
+#include "base/levels.h"
+
+#include "base/time.h"
+
+enum { TURNS_PER_RELIEF = 4 };
+
+const uvs__patience_t uvs__default_patience = {{5000, 500, 100, 10}};
+
+unsigned uvs__levels_arbitrate(uvs__ageing_t* ageing,
+                               const uvs__patience_t* patience,
+                               unsigned levels,
+                               uint64_t now) {
+  uint32_t now_ms = (uint32_t) (now / UVS__MS); /* differences survive a wrap */
+  unsigned top = uvs__levels_top(levels);
+  unsigned lower = levels & ~UVS__LEVEL_BIT(top);
+  unsigned overdue = 0;
+
+  for (unsigned level = 0; level < top; level++) {
+    if (!(lower & ageing->passed_over & UVS__LEVEL_BIT(level)))
+      ageing->since_ms[level] = now_ms;
+    else if (now_ms - ageing->since_ms[level] > patience->ms[level])
+      overdue |= UVS__LEVEL_BIT(level);
+  }
+  ageing->passed_over = (uint8_t) lower;
+
+  if (overdue == 0 || ageing->turn++ % TURNS_PER_RELIEF != 0)
+    return top;
+
+  do
+    ageing->last_relieved =
+        (uint8_t) ((ageing->last_relieved + 1) % UVS__LEVELS);
+  while (!(overdue & UVS__LEVEL_BIT(ageing->last_relieved)));
+  return ageing->last_relieved;
+}

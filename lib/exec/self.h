@@ -1,0 +1,20 @@
+/* What the calling thread is to the library. */
+#ifndef UVS_EXEC_SELF_H
+#define UVS_EXEC_SELF_H
+
+#include "base/list.h"
+#include "uvsched/base.h"
+
+typedef struct uvs__loop_s uvs__loop_t;
+typedef struct uvs__worker_s uvs__worker_t;
+
+typedef struct {
+  uvs__worker_t* worker;   /* on a private thread */
+  uvs_executor_t* running; /* there, the executor whose callback this is */
+  uvs__loop_t* attached;
+  uvs__list_t loops; /* the loop executors that it runs */
+} uvs__self_t;
+
+extern _Thread_local uvs__self_t uvs__self;
+
+#endif
