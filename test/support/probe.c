@@ -55,3 +55,9 @@ int probe_post(uvs_executor_t* executor, probe_t* probe) {
 int probe_submit(uvs_executor_t* executor, probe_t* probe) {
   return uvs_submit(executor, &probe->task, probe_work, probe_done);
 }
+
+int probe_schedule(uvs_executor_t* executor,
+                   probe_t* probe,
+                   uint64_t delay_ms) {
+  return uvs_schedule(executor, &probe->task, probe_work, probe_done, delay_ms);
+}

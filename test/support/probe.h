@@ -34,6 +34,7 @@ typedef struct {
 
 int probe_post(uvs_executor_t* executor, probe_t* probe);
 int probe_submit(uvs_executor_t* executor, probe_t* probe);
+int probe_schedule(uvs_executor_t* executor, probe_t* probe, uint64_t delay_ms);
 
 /* For the other calls that take a task: pass &probe->task and these. */
 int probe_work(uvs_task_t* task);
