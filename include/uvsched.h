@@ -10,6 +10,7 @@
 #include "uvsched/event.h"
 #include "uvsched/executor.h"
 #include "uvsched/sched.h"
+#include "uvsched/stream.h"
 #include "uvsched/task.h"
 #include "uvsched/work.h"
 

@@ -1,4 +1,5 @@
 add_library(uvsched
+  os/poller.c
   os/thread.c
   os/wait.c
   base/alloc.c
@@ -42,6 +43,7 @@ add_library(uvsched
   sched/shared.c
   sched/stats.c
   flow/queue_work.c
+  flow/stream_move.c
 )
 add_library(uvsched::uvsched ALIAS uvsched)
 
