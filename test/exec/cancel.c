@@ -1,0 +1,229 @@
+/* uvs_cancel() and uvs_cancelled(). */
+#include <stdlib.h>
+
+#include "support/fixture.h"
+
+TEST_EACH(a_waiting_task_never_runs_even_with_all_threads_stuck, 3) {
+  probe_t probe = {0};
+
+  fixture_start((uvs_options_t){.threads = 2});
+  block_threads(2);
+  REQUIRE_OK(probe_submit(executor_of_kind(_i), &probe));
+  REQUIRE_OK(uvs_cancel(&probe.task));
+  REQUIRE_EQ(probe.dones, 0);
+  RUN_UNTIL(probe.dones == 1);
+  REQUIRE_EQ(probe.status, UV_ECANCELED);
+  fixture_finish();
+  REQUIRE_EQ(probe.works, 0);
+  REQUIRE_EQ(probe.dones, 1);
+}
+
+TEST_EACH(its_neighbours_still_run_in_order, 3) {
+  static probe_t probes[100];
+  int order = 0;
+
+  fixture_start((uvs_options_t){.threads = 1});
+  block_threads(1);
+  for (int i = 0; i < 100; i++)
+    REQUIRE_OK(probe_submit(executor_of_kind(_i), &probes[i]));
+  for (int i = 99; i >= 0; i -= 3)
+    REQUIRE_OK(uvs_cancel(&probes[i].task));
+  fixture_finish();
+  for (int i = 0; i < 100; i++) {
+    REQUIRE_EQ(probes[i].dones, 1);
+    REQUIRE_EQ(probes[i].works, i % 3 != 0);
+    if (probes[i].works) {
+      REQUIRE(probes[i].work.order > order);
+      order = probes[i].work.order;
+    }
+  }
+}
+
+TEST_EACH(a_task_batched_behind_a_stuck_one_is_cancelled_promptly, 2) {
+  latch_t gate = {0};
+  probe_t stuck = {.gate = &gate};
+  probe_t behind = {0};
+
+  fixture_start((uvs_options_t){.threads = 1});
+  block_threads(1);
+  REQUIRE_OK(probe_submit(executor_of_kind(_i), &stuck));
+  REQUIRE_OK(probe_submit(executor_of_kind(_i), &behind));
+  unblock_threads();
+  WAIT_UNTIL(stuck.works == 1);
+  REQUIRE_OK(uvs_cancel(&behind.task));
+  RUN_UNTIL(behind.dones == 1);
+  latch_open(&gate);
+  fixture_finish();
+  REQUIRE_EQ(behind.works, 0);
+}
+
+TEST(a_running_task_is_told_and_keeps_its_result) {
+  probe_t probe = {.until_cancelled = 1, .result = 5};
+
+  fixture_start((uvs_options_t){0});
+  REQUIRE_OK(probe_submit(fx.pool, &probe));
+  WAIT_UNTIL(probe.works == 1);
+  REQUIRE_EQ(uvs_cancel(&probe.task), UV_EBUSY);
+  fixture_finish();
+  REQUIRE_EQ(probe.dones, 1);
+  REQUIRE_EQ(probe.status, 5);
+}
+
+static int report_cancelled(uvs_task_t* task) {
+  return uvs_cancelled(task);
+}
+
+TEST(a_yield_after_a_cancel_ends_the_task_but_not_its_next_submission) {
+  probe_t probe = {.until_cancelled = 1, .result = UVS_YIELD};
+
+  fixture_start((uvs_options_t){0});
+  REQUIRE_OK(probe_submit(fx.pool, &probe));
+  WAIT_UNTIL(probe.works == 1);
+  REQUIRE_EQ(uvs_cancel(&probe.task), UV_EBUSY);
+  RUN_UNTIL(probe.dones == 1);
+  REQUIRE_EQ(probe.status, UV_ECANCELED);
+  REQUIRE_EQ(probe.works, 1);
+
+  REQUIRE_OK(uvs_submit(fx.pool, &probe.task, report_cancelled, probe_done));
+  fixture_finish();
+  REQUIRE_OK(probe.status);
+}
+
+TEST_EACH(a_task_that_always_yields_can_be_cancelled, 3) {
+  fixture_start((uvs_options_t){.threads = 2});
+  for (int round = 0; round < 50; round++) {
+    probe_t probe = {.result = UVS_YIELD};
+    int err;
+    int works;
+
+    REQUIRE_OK(probe_submit(executor_of_kind(_i), &probe));
+    RUN_UNTIL(probe.works > round);
+    err = uvs_cancel(&probe.task);
+    works = probe.works;
+    REQUIRE(err == 0 || err == UV_EBUSY);
+    REQUIRE_OK(uv_run(fx.loop, UV_RUN_DEFAULT));
+    REQUIRE_EQ(probe.status, UV_ECANCELED);
+    REQUIRE(probe.works <= works + (err == UV_EBUSY));
+  }
+  fixture_finish();
+}
+
+TEST(a_finished_task_keeps_its_result) {
+  probe_t probe = {.result = 5};
+  probe_t next = {0};
+
+  fixture_start((uvs_options_t){.threads = 1});
+  REQUIRE_OK(probe_submit(fx.pool, &probe));
+  REQUIRE_OK(probe_post(fx.pool, &next));
+  WAIT_UNTIL(next.works == 1);
+  REQUIRE_EQ(uvs_cancel(&probe.task), UV_EBUSY);
+  fixture_finish();
+  REQUIRE_EQ(probe.status, 5);
+}
+
+TEST(a_second_cancel_adds_no_done_and_an_idle_task_is_refused) {
+  probe_t probe = {0};
+  int err;
+
+  REQUIRE_EQ(uvs_cancel(NULL), UV_EINVAL);
+  REQUIRE_EQ(uvs_cancel(&probe.task), UV_EINVAL);
+  fixture_start((uvs_options_t){0});
+  REQUIRE_OK(probe_submit(fx.host, &probe));
+  REQUIRE_OK(uvs_cancel(&probe.task));
+  err = uvs_cancel(&probe.task);
+  REQUIRE(err == 0 || err == UV_EBUSY);
+  fixture_finish();
+  REQUIRE_EQ(probe.dones, 1);
+  REQUIRE_EQ(uvs_cancel(&probe.task), UV_EINVAL);
+}
+
+/* The threads start tasks from the front while they are cancelled from the
+ * front, the middle or the back. */
+TEST_EACH(cancel_against_start_has_one_outcome, 2) {
+  enum { BURST = 64 };
+  uint64_t cancelled = 0;
+
+  fixture_start((uvs_options_t){.threads = 2});
+  for (int round = 0; round < 1000; round++) {
+    probe_t probes[BURST] = {0};
+    int errors[BURST];
+
+    for (int i = 0; i < BURST; i++)
+      REQUIRE_OK(probe_submit(executor_of_kind(_i), &probes[i]));
+    for (int i = 0; i < BURST; i++) {
+      int victim = (i + round) % BURST;
+
+      errors[victim] = uvs_cancel(&probes[victim].task);
+    }
+    REQUIRE_OK(uv_run(fx.loop, UV_RUN_DEFAULT));
+    for (int i = 0; i < BURST; i++) {
+      REQUIRE(errors[i] == 0 || errors[i] == UV_EBUSY);
+      REQUIRE_EQ(probes[i].dones, 1);
+      REQUIRE_EQ(probes[i].works, errors[i] != 0);
+      REQUIRE_EQ(probes[i].status, errors[i] == 0 ? UV_ECANCELED : 0);
+      cancelled += errors[i] == 0;
+    }
+  }
+  REQUIRE_EQ(fixture_stats().cancelled, cancelled);
+  REQUIRE_EQ(fixture_stats().queue_depth, 0);
+  fixture_finish();
+}
+
+static atomic_int freed;
+
+static void free_task(uvs_task_t* task, int status) {
+  REQUIRE_EQ(status, UV_ECANCELED);
+  free(task);
+  freed++;
+}
+
+TEST(done_may_free_the_task_before_cancel_returns) {
+  fixture_start((uvs_options_t){.threads = 2});
+  block_threads(1);
+  for (int i = 0; i < 5000; i++) {
+    uvs_task_t* task = calloc(1, sizeof(*task));
+
+    REQUIRE(task != NULL);
+    task->reply_to = uvs_worker(fx.sched, 1);
+    REQUIRE_OK(uvs_submit(uvs_worker(fx.sched, 0), task, NULL, free_task));
+    REQUIRE_OK(uvs_cancel(task));
+  }
+  fixture_finish();
+  REQUIRE_EQ(freed, 5000);
+}
+
+static probe_t recycled;
+static atomic_int cancels;
+
+static void cancel_until_told(void* stop) {
+  while (!((latch_t*) stop)->open) {
+    int err = uvs_cancel(&recycled.task);
+
+    REQUIRE(err == 0 || err == UV_EBUSY || err == UV_EINVAL);
+    cancels += err == 0;
+  }
+}
+
+static void recycle(uvs_task_t* task, int status) {
+  REQUIRE(status == 0 || status == UV_ECANCELED);
+  if (++recycled.dones < 5000)
+    REQUIRE_OK(uvs_submit(
+        executor_of_kind(recycled.dones % 3), task, probe_work, recycle));
+}
+
+TEST(cancel_acts_on_the_current_submission_of_a_reused_task) {
+  latch_t stop = {0};
+  uv_thread_t canceller;
+
+  fixture_start((uvs_options_t){.threads = 2});
+  canceller = thread_start(cancel_until_told, &stop);
+  REQUIRE_OK(uvs_submit(fx.pool, &recycled.task, probe_work, recycle));
+  REQUIRE_OK(uv_run(fx.loop, UV_RUN_DEFAULT));
+  latch_open(&stop);
+  thread_join(canceller);
+  fixture_finish();
+  REQUIRE_EQ(recycled.dones, 5000);
+  /* A submission may be cancelled twice over. */
+  REQUIRE(recycled.works + cancels >= 5000);
+  REQUIRE(recycled.works <= 5000 - (cancels > 0));
+}

@@ -1,0 +1,134 @@
+/* No stream of tasks starves a loop's timers and sockets, or other tasks. Each
+ * stream ends only once all three have had their turn. */
+#include <unistd.h>
+
+#include "support/fixture.h"
+
+enum { FLOOD = 256 };
+
+static uv_timer_t timer;
+static uv_poll_t reader;
+static uv_os_sock_t sockets[2];
+static probe_t other;
+static atomic_int timer_fired;
+static atomic_int socket_read;
+static atomic_int turns;
+
+static uvs_executor_t* executor;
+static uint64_t start;
+
+static void on_timer(uv_timer_t* handle) {
+  uv_close((uv_handle_t*) handle, NULL);
+  timer_fired = 1;
+}
+
+static void on_readable(uv_poll_t* handle, int status, int events) {
+  REQUIRE(status == 0 && events == UV_READABLE);
+  uv_close((uv_handle_t*) handle, NULL);
+  socket_read = 1;
+}
+
+/* They arrive once the stream is in full flow. */
+static void start_competitors(void) {
+  uv_loop_t* loop = executor == fx.host ? fx.loop : uvs_current_loop();
+
+  REQUIRE_OK(uv_timer_init(loop, &timer));
+  REQUIRE_OK(uv_timer_start(&timer, on_timer, 2, 0));
+  REQUIRE_OK(uv_socketpair(SOCK_STREAM, 0, sockets, 0, 0));
+  REQUIRE_OK(uv_poll_init(loop, &reader, sockets[0]));
+  REQUIRE_OK(uv_poll_start(&reader, UV_READABLE, on_readable));
+  REQUIRE_EQ(write(sockets[1], "x", 1), 1);
+  REQUIRE_OK(probe_post(executor, &other));
+}
+
+static int all_had_a_turn(void) {
+  return timer_fired && socket_read && other.works;
+}
+
+static int keep_going(void) {
+  if (++turns == 1000)
+    start_competitors();
+  REQUIRE(ms_since(start) < DEADLINE_MS);
+  return !all_had_a_turn();
+}
+
+static void begin(int kind) {
+  fixture_start((uvs_options_t){.threads = 1});
+  executor = executor_of_kind(kind);
+  start = uv_hrtime();
+}
+
+static void finish(void) {
+  RUN_UNTIL(all_had_a_turn());
+  fixture_finish();
+}
+
+static void repost(uvs_task_t* task) {
+  if (keep_going())
+    REQUIRE_OK(uvs_post(executor, task, repost));
+}
+
+TEST_EACH(a_task_that_posts_itself, 3) {
+  uvs_task_t task = {0};
+
+  begin(_i);
+  REQUIRE_OK(uvs_post(executor, &task, repost));
+  finish();
+}
+
+static int yield(uvs_task_t* task) {
+  (void) task;
+  return keep_going() ? UVS_YIELD : 0;
+}
+
+TEST_EACH(a_task_that_yields, 3) {
+  probe_t probe = {0};
+
+  begin(_i);
+  REQUIRE_OK(uvs_submit(executor, &probe.task, yield, probe_done));
+  finish();
+  REQUIRE_EQ(probe.dones, 1);
+}
+
+static void resubmit(uvs_task_t* task, int status) {
+  REQUIRE_OK(status);
+  if (keep_going())
+    REQUIRE_OK(uvs_submit(fx.pool, task, NULL, resubmit));
+}
+
+TEST_EACH(a_flood_of_dones, 3) {
+  static uvs_task_t tasks[FLOOD];
+
+  begin(_i);
+  for (int i = 0; i < FLOOD; i++) {
+    tasks[i].reply_to = executor;
+    REQUIRE_OK(uvs_submit(fx.pool, &tasks[i], NULL, resubmit));
+  }
+  finish();
+}
+
+/* The host may spin for a reply that it is owed, but not for ever. */
+TEST(back_to_back_round_trips) {
+  uvs_task_t task = {0};
+
+  begin(KIND_HOST);
+  REQUIRE_OK(uvs_submit(fx.pool, &task, NULL, resubmit));
+  finish();
+}
+
+static void repost_until_other_ran(uvs_task_t* task) {
+  turns++;
+  if (!other.works)
+    REQUIRE_OK(uvs_post(uvs_current(), task, repost_until_other_ran));
+}
+
+TEST_EACH(the_pool_and_a_worker_share_their_thread, 2) {
+  uvs_task_t task = {0};
+
+  begin(_i);
+  REQUIRE_OK(uvs_post(executor, &task, repost_until_other_ran));
+  WAIT_UNTIL(turns > 1000);
+  REQUIRE_OK(probe_post(executor_of_kind(!_i), &other));
+  WAIT_UNTIL(other.works == 1);
+  fixture_finish();
+}

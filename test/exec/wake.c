@@ -1,0 +1,101 @@
+/* No wake-up is lost. uv_async_send() alone can lose one, and a thread on its
+ * way to sleep can miss a task, so each test ends thousands of bursts with a
+ * silence in which nothing else would wake the receiver. */
+#include "support/fixture.h"
+
+enum { ROUNDS = 30000, BUDGET_MS = 1000 };
+
+static atomic_int runs;
+
+static void count_run(uvs_task_t* task) {
+  (void) task;
+  runs++;
+}
+
+/* Sweeps the next send over the moments at which the receiver falls asleep. */
+static void dither(int round, int spin_us) {
+  uint64_t until =
+      uv_hrtime() + (uint64_t) (round * 37 % (spin_us > 0 ? 4000 : 1500));
+
+  while (uv_hrtime() < until)
+    continue;
+}
+
+/* A system call in the wait would step over those moments. */
+static void await_runs(int count) {
+  for (int i = 0; i < 20000 && runs != count; i++)
+    continue;
+  WAIT_UNTIL(runs == count);
+}
+
+static void send_bursts(uvs_executor_t* executor, int spin_us) {
+  uvs_task_t tasks[3] = {0};
+  uint64_t start = uv_hrtime();
+  int sent = 0;
+
+  /* The budget only spares a slow machine the later rounds. */
+  for (int round = 0; round < ROUNDS && ms_since(start) < BUDGET_MS; round++) {
+    for (int i = 0; i <= round % 3; i++, sent++)
+      REQUIRE_OK(uvs_post(executor, &tasks[i], count_run));
+    await_runs(sent);
+    dither(round, spin_us);
+  }
+}
+
+TEST_EACH(the_last_task_of_a_burst_runs, 6) {
+  static const uvs_options_t options[] = {
+      {.threads = 1, .spin_us = UVS_OFF},
+      {.threads = 1, .spin_us = 1},
+      {.threads = 2, .spin_us = UVS_OFF},
+  };
+
+  fixture_start(options[_i / 2]);
+  send_bursts(executor_of_kind(_i % 2), options[_i / 2].spin_us);
+  fixture_finish();
+}
+
+static void let_host_go(uvs_task_t* task) {
+  (void) task;
+  uvs_sched_hold_host(fx.sched, 0);
+}
+
+static void send_bursts_to_host(void* last) {
+  send_bursts(fx.host, UVS_OFF);
+  REQUIRE_OK(uvs_post(fx.host, last, let_host_go));
+}
+
+TEST(the_last_task_of_a_burst_runs_on_the_host) {
+  uvs_task_t last = {0};
+  uv_thread_t sender;
+
+  fixture_start((uvs_options_t){.threads = 1});
+  uvs_sched_hold_host(fx.sched, 1);
+  sender = thread_start(send_bursts_to_host, &last);
+  REQUIRE_OK(uv_run(fx.loop, UV_RUN_DEFAULT));
+  thread_join(sender);
+  REQUIRE(runs > 0);
+  fixture_finish();
+}
+
+static void next_round_trip(uvs_task_t* task, int status) {
+  uint64_t* start = task->data;
+
+  REQUIRE_OK(status);
+  if (++runs == ROUNDS || ms_since(*start) >= BUDGET_MS) {
+    *start = 0;
+    return;
+  }
+  dither(runs, 1);
+  REQUIRE_OK(uvs_submit(fx.pool, task, NULL, next_round_trip));
+}
+
+TEST_EACH(every_round_trip_comes_back, 2) {
+  uint64_t start = uv_hrtime();
+  uvs_task_t task = {.data = &start};
+
+  fixture_start((uvs_options_t){.threads = 2, .spin_us = _i ? 1 : UVS_OFF});
+  REQUIRE_OK(uvs_submit(fx.pool, &task, NULL, next_round_trip));
+  REQUIRE_OK(uv_run(fx.loop, UV_RUN_DEFAULT));
+  REQUIRE_EQ(start, 0);
+  fixture_finish();
+}

@@ -1,0 +1,189 @@
+/* uvs_queue_work() and uvs_cancel_work(). Where _i picks the executor, the same
+ * test also runs on libuv's own pool, to show that the two agree. */
+#include <stdlib.h>
+
+#include "support/fixture.h"
+
+typedef struct {
+  uv_work_t req;
+  probe_t probe;
+} job_t;
+
+static void work(uv_work_t* req) {
+  probe_work(&((job_t*) req)->probe.task);
+}
+
+static void after_work(uv_work_t* req, int status) {
+  probe_done(&((job_t*) req)->probe.task, status);
+}
+
+static int queue(uvs_executor_t* executor, uv_loop_t* loop, job_t* job) {
+  return uvs_queue_work(executor, loop, &job->req, work, after_work);
+}
+
+/* Either way, an executor of one thread. */
+static uvs_executor_t* start(int on_scheduler) {
+  REQUIRE_OK(uv_os_setenv("UV_THREADPOOL_SIZE", "1"));
+  fixture_start((uvs_options_t){.threads = 1});
+  return on_scheduler ? fx.pool : NULL;
+}
+
+TEST_EACH(it_keeps_the_loop_alive_and_fills_in_the_request, 2) {
+  uvs_executor_t* executor = start(_i);
+  job_t job = {.req.data = &job};
+
+  REQUIRE_OK(queue(executor, fx.loop, &job));
+  REQUIRE(job.req.type == UV_WORK && job.req.loop == fx.loop);
+  REQUIRE(job.req.work_cb == work && job.req.after_work_cb == after_work);
+  REQUIRE_OK(uv_run(fx.loop, UV_RUN_DEFAULT));
+  REQUIRE(job.probe.works == 1 && job.probe.dones == 1 &&
+          job.probe.status == 0);
+  REQUIRE(!on_this_thread(&job.probe.work) && on_this_thread(&job.probe.done));
+  REQUIRE_EQ(job.probe.work.index, _i ? 0 : -1);
+  REQUIRE(job.req.data == &job);
+  fixture_finish();
+}
+
+TEST_EACH(after_work_is_optional_and_the_rest_is_not, 2) {
+  uvs_executor_t* executor = start(_i);
+  job_t job = {0};
+
+  REQUIRE_EQ(uvs_queue_work(executor, fx.loop, &job.req, NULL, after_work),
+             UV_EINVAL);
+  REQUIRE_EQ(uvs_queue_work(executor, fx.loop, NULL, work, after_work),
+             UV_EINVAL);
+  REQUIRE_EQ(queue(executor, NULL, &job), UV_EINVAL);
+  REQUIRE_EQ(uvs_cancel_work(executor, NULL), UV_EINVAL);
+  REQUIRE_OK(uvs_queue_work(executor, fx.loop, &job.req, work, NULL));
+  REQUIRE_OK(uv_run(fx.loop, UV_RUN_DEFAULT));
+  REQUIRE(job.probe.works == 1 && job.probe.dones == 0);
+  fixture_finish();
+}
+
+TEST_EACH(only_a_waiting_request_can_be_cancelled, 2) {
+  uvs_executor_t* executor = start(_i);
+  latch_t gate = {0};
+  job_t running = {.probe.gate = &gate};
+  job_t waiting = {0};
+
+  REQUIRE_OK(queue(executor, fx.loop, &running));
+  REQUIRE_OK(queue(executor, fx.loop, &waiting));
+  WAIT_UNTIL(running.probe.works == 1);
+  REQUIRE_EQ(uvs_cancel_work(executor, &running.req), UV_EBUSY);
+  REQUIRE_OK(uvs_cancel_work(executor, &waiting.req));
+  REQUIRE_EQ(waiting.probe.dones, 0);
+  RUN_UNTIL(waiting.probe.dones == 1);
+  REQUIRE_EQ(waiting.probe.status, UV_ECANCELED);
+
+  latch_open(&gate);
+  RUN_UNTIL(running.probe.dones == 1);
+  REQUIRE_OK(running.probe.status);
+  REQUIRE_EQ(uvs_cancel_work(executor, &running.req), UV_EBUSY);
+  fixture_finish();
+  REQUIRE_EQ(waiting.probe.works, 0);
+}
+
+static void queue_again_or_free(uv_work_t* req, int status) {
+  job_t* job = (job_t*) req;
+
+  REQUIRE_OK(status);
+  if (job->probe.works < 100) {
+    REQUIRE_OK(
+        uvs_queue_work(req->data, req->loop, req, work, queue_again_or_free));
+    return;
+  }
+  latch_open(job->probe.task.data);
+  free(job);
+}
+
+TEST_EACH(after_work_may_queue_the_request_again_or_free_it, 2) {
+  uvs_executor_t* executor = start(_i);
+  job_t* job = calloc(1, sizeof(*job));
+  latch_t freed = {0};
+
+  REQUIRE(job != NULL);
+  job->req.data = executor;
+  job->probe.task.data = &freed;
+  REQUIRE_OK(
+      uvs_queue_work(executor, fx.loop, &job->req, work, queue_again_or_free));
+  REQUIRE_OK(uv_run(fx.loop, UV_RUN_DEFAULT));
+  REQUIRE(freed.open);
+  fixture_finish();
+}
+
+static void use_two_loops(void* arg) {
+  uv_loop_t* loops = arg;
+  job_t jobs[2][10] = {0};
+
+  for (int l = 0; l < 2; l++)
+    for (int i = 0; i < 10; i++)
+      REQUIRE_OK(queue(loops[l].data, &loops[l], &jobs[l][i]));
+  for (int l = 0; l < 2; l++) {
+    REQUIRE_EQ(jobs[l][0].probe.dones, 0);
+    REQUIRE_OK(uv_run(&loops[l], UV_RUN_DEFAULT));
+    for (int i = 0; i < 10; i++)
+      REQUIRE(jobs[l][i].probe.dones == 1 &&
+              on_this_thread(&jobs[l][i].probe.done));
+  }
+}
+
+/* One thread opens and closes all the loops. ThreadSanitizer cannot see libuv
+ * close a descriptor, and would take its reuse by another thread for a race. */
+TEST_EACH(any_loop_will_do_and_has_nothing_to_close, 2) {
+  uvs_executor_t* executor = start(_i);
+
+  for (int round = 0; round < 50; round++) {
+    uv_loop_t loops[4] = {0};
+    uv_thread_t other;
+
+    for (int l = 0; l < 4; l++) {
+      REQUIRE_OK(uv_loop_init(&loops[l]));
+      loops[l].data = executor;
+    }
+    other = thread_start(use_two_loops, &loops[2]);
+    use_two_loops(&loops[0]);
+    thread_join(other);
+    for (int l = 0; l < 4; l++)
+      REQUIRE_OK(uv_loop_close(&loops[l]));
+  }
+  fixture_finish();
+}
+
+static void queue_from_task(uvs_task_t* task) {
+  REQUIRE_OK(queue(fx.pool, uvs_current_loop(), task->data));
+}
+
+TEST(a_private_loop_will_do_too) {
+  job_t job = {0};
+  uvs_task_t task = {.data = &job};
+
+  fixture_start((uvs_options_t){.threads = 2});
+  REQUIRE_OK(uvs_post(uvs_worker(fx.sched, 1), &task, queue_from_task));
+  fixture_finish();
+  REQUIRE(job.probe.dones == 1 && job.probe.done.index == 1);
+  REQUIRE_EQ(recorded(UVS_EVENT_LEAKED_HANDLE).count, 0);
+}
+
+static void be_refused(void* expected) {
+  job_t job = {0};
+  uv_loop_t loop;
+
+  REQUIRE_OK(uv_loop_init(&loop));
+  REQUIRE_EQ(queue(fx.pool, &loop, &job), *(int*) expected);
+  REQUIRE_OK(uv_run(&loop, UV_RUN_DEFAULT));
+  REQUIRE_OK(uv_loop_close(&loop));
+  REQUIRE_EQ(job.probe.works + job.probe.dones, 0);
+}
+
+TEST(it_never_waits_for_room_and_abort_cancels_it) {
+  job_t job = {0};
+
+  fixture_start((uvs_options_t){.threads = 1, .queue_capacity = 1});
+  block_threads(1);
+  REQUIRE_OK(queue(fx.pool, fx.loop, &job));
+  run_on_plain_thread(be_refused, &(int){UV_EAGAIN});
+  REQUIRE_OK(uvs_sched_abort(fx.sched));
+  run_on_plain_thread(be_refused, &(int){UV_ESHUTDOWN});
+  fixture_finish();
+  REQUIRE(job.probe.works == 0 && job.probe.status == UV_ECANCELED);
+}

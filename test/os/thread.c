@@ -1,0 +1,171 @@
+/* A private thread's name, stack, nice value and signal mask. */
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "support/fixture.h"
+
+static int call_on_worker(uint64_t index, uvs_work_cb work, void* data) {
+  probe_t probe = {.task.data = data};
+
+  REQUIRE_OK(
+      uvs_submit(uvs_worker(fx.sched, index), &probe.task, work, probe_done));
+  RUN_UNTIL(probe.dones == 1);
+  return probe.status;
+}
+
+static int get_name(uvs_task_t* task) {
+  return pthread_getname_np(pthread_self(), task->data, 16);
+}
+
+static void require_name(uint64_t index, const char* expected) {
+  char name[16];
+
+  REQUIRE_OK(call_on_worker(index, get_name, name));
+  ck_assert_str_eq(name, expected);
+}
+
+TEST(the_default_name) {
+  fixture_start((uvs_options_t){0});
+  require_name(0, "isolated-0");
+  require_name(1, "isolated-1");
+  fixture_finish();
+}
+
+TEST(a_long_name_is_cut_and_keeps_its_index) {
+  fixture_start(
+      (uvs_options_t){.name = "abcdefghijklmnopqrstuvwxyz", .threads = 11});
+  require_name(9, "abcdefghijklm-9");
+  require_name(10, "abcdefghijkl-10");
+  fixture_finish();
+}
+
+TEST(a_name_is_plain_text_and_is_copied) {
+  char name[] = "%s%n";
+  probe_t waiting = {0};
+  probe_t refused = {0};
+
+  fixture_start(
+      (uvs_options_t){.name = name, .threads = 1, .queue_capacity = 1});
+  memset(name, 'x', strlen(name));
+  require_name(0, "%s%n-0");
+  block_threads(1);
+  REQUIRE_OK(probe_post(fx.pool, &waiting));
+  REQUIRE_EQ(probe_post(fx.pool, &refused), UV_EAGAIN);
+  REQUIRE_OK(strcmp(recorded(UVS_EVENT_QUEUE_FULL).sched_name, "%s%n"));
+  fixture_finish();
+}
+
+static int get_stack_mib(uvs_task_t* task) {
+  pthread_attr_t attr;
+  size_t size;
+
+  (void) task;
+  REQUIRE_OK(pthread_getattr_np(pthread_self(), &attr));
+  REQUIRE_OK(pthread_attr_getstacksize(&attr, &size));
+  pthread_attr_destroy(&attr);
+  return (int) (size >> 20);
+}
+
+TEST_EACH(the_stack_has_the_size_asked_for, 2) {
+  size_t mib = _i ? 37 : 3;
+
+  fixture_start((uvs_options_t){.stack_size = (mib << 20) + 1});
+  REQUIRE_EQ(call_on_worker(0, get_stack_mib, NULL), mib);
+  fixture_finish();
+}
+
+/* On Linux each thread has a nice value of its own. */
+static int own_nice(void) {
+  return getpriority(PRIO_PROCESS, (id_t) gettid());
+}
+
+static int get_nice(uvs_task_t* task) {
+  (void) task;
+  return own_nice();
+}
+
+TEST_EACH(nice_is_inherited_or_set_on_the_private_threads_alone, 2) {
+  int inherited = own_nice() < 18 ? own_nice() + 1 : own_nice();
+
+  REQUIRE_OK(setpriority(PRIO_PROCESS, (id_t) gettid(), inherited));
+  fixture_start((uvs_options_t){.nice = _i ? 19 : 0});
+  REQUIRE_EQ(call_on_worker(0, get_nice, NULL), _i ? 19 : inherited);
+  REQUIRE_EQ(call_on_worker(1, get_nice, NULL), _i ? 19 : inherited);
+  REQUIRE_EQ(own_nice(), inherited);
+  fixture_finish();
+}
+
+static void record_nice(uv_work_t* req) {
+  *(int*) req->data = own_nice();
+}
+
+static int use_global_pool(uvs_task_t* task) {
+  return uv_queue_work(uvs_current_loop(), task->data, record_nice, NULL);
+}
+
+/* The pool's threads take after whichever thread uses it first. */
+TEST(a_niced_thread_does_not_nice_the_global_pool) {
+  int nice = 100;
+  uv_work_t req = {.data = &nice};
+
+  fixture_start((uvs_options_t){.nice = 19});
+  REQUIRE_OK(call_on_worker(0, use_global_pool, &req));
+  fixture_finish();
+  REQUIRE_EQ(nice, own_nice());
+}
+
+static int is_blocked(int number) {
+  sigset_t mask;
+
+  REQUIRE_OK(pthread_sigmask(SIG_BLOCK, NULL, &mask));
+  return sigismember(&mask, number);
+}
+
+static int check_mask(uv_loop_t* loop, int index, void* data) {
+  (void) loop;
+  (void) index;
+  (void) data;
+  REQUIRE(is_blocked(SIGINT) && is_blocked(SIGTERM) && is_blocked(SIGHUP));
+  REQUIRE(is_blocked(SIGCHLD) && is_blocked(SIGUSR1) && is_blocked(SIGPIPE));
+  /* A crash must still reach the program's handler. */
+  REQUIRE(!is_blocked(SIGSEGV) && !is_blocked(SIGBUS));
+  REQUIRE(!is_blocked(SIGFPE) && !is_blocked(SIGILL));
+  return 0;
+}
+
+TEST(asynchronous_signals_are_blocked_on_the_private_threads_alone) {
+  sigset_t mask;
+
+  sigemptyset(&mask);
+  sigaddset(&mask, SIGUSR2);
+  REQUIRE_OK(pthread_sigmask(SIG_SETMASK, &mask, NULL));
+  fixture_start((uvs_options_t){.on_thread_start = check_mask});
+  REQUIRE(is_blocked(SIGUSR2) && !is_blocked(SIGINT) && !is_blocked(SIGPIPE));
+  fixture_finish();
+}
+
+static int write_to_closed_pipe(uvs_task_t* task) {
+  uv_buf_t byte = uv_buf_init(task->data, 1);
+  uv_file ends[2];
+  uv_fs_t req;
+  int err;
+
+  REQUIRE_OK(uv_pipe(ends, 0, 0));
+  close(ends[0]);
+  err = uv_fs_write(NULL, &req, ends[1], &byte, 1, -1, NULL);
+  uv_fs_req_cleanup(&req);
+  close(ends[1]);
+  return err;
+}
+
+TEST(a_write_to_a_closed_peer_is_an_error_and_not_the_end) {
+  char byte = 0;
+
+  REQUIRE(signal(SIGPIPE, SIG_DFL) != SIG_ERR);
+  fixture_start((uvs_options_t){0});
+  REQUIRE_EQ(call_on_worker(0, write_to_closed_pipe, &byte), UV_EPIPE);
+  fixture_finish();
+}

@@ -1,0 +1,207 @@
+/* The library is a good guest in its process. */
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "support/fixture.h"
+
+static atomic_int allocations;
+
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define SANITIZED
+#endif
+#endif
+
+/* NOLINTBEGIN: the names are those of the sanitizers and of glibc. */
+#if defined(SANITIZED) || defined(__SANITIZE_ADDRESS__) || \
+    defined(__SANITIZE_THREAD__)
+int __sanitizer_install_malloc_and_free_hooks(void (*)(const void*, size_t),
+                                              void (*)(const void*));
+
+static void on_malloc(const void* memory, size_t size) {
+  (void) memory;
+  (void) size;
+  allocations++;
+}
+
+static void on_free(const void* memory) {
+  (void) memory;
+}
+
+static void count_allocations(void) {
+  REQUIRE(__sanitizer_install_malloc_and_free_hooks(on_malloc, on_free));
+}
+#else
+void* __libc_malloc(size_t size);
+void* __libc_calloc(size_t count, size_t size);
+void* __libc_realloc(void* memory, size_t size);
+void* __libc_memalign(size_t alignment, size_t size);
+
+void* malloc(size_t size) {
+  allocations++;
+  return __libc_malloc(size);
+}
+
+void* calloc(size_t count, size_t size) {
+  allocations++;
+  return __libc_calloc(count, size);
+}
+
+void* realloc(void* memory, size_t size) {
+  allocations++;
+  return __libc_realloc(memory, size);
+}
+
+void* aligned_alloc(size_t alignment, size_t size) {
+  allocations++;
+  return __libc_memalign(alignment, size);
+}
+
+static void count_allocations(void) {}
+#endif
+/* NOLINTEND */
+
+static int yield_once(uvs_task_t* task) {
+  return ++((probe_t*) task)->works % 2 ? UVS_YIELD : 0;
+}
+
+static void run_every_kind_of_task(int count) {
+  static probe_t probes[30000];
+
+  REQUIRE(count <= COUNT_OF(probes));
+  block_threads(2);
+  for (int i = 0; i < count; i++) {
+    probe_t* probe = &probes[i];
+    uvs_executor_t* executor = executor_of_kind(i % 3);
+
+    *probe = (probe_t){.task.reply_to = executor_of_kind(i / 3 % 3)};
+    if (i % 4 == 0)
+      REQUIRE_OK(probe_post(executor, probe));
+    else if (i % 4 == 1)
+      REQUIRE_OK(uvs_when_room(fx.sched, &probe->task, probe_done));
+    else
+      REQUIRE_OK(uvs_submit(executor, &probe->task, yield_once, probe_done));
+    if (i % 4 == 3)
+      REQUIRE_OK(uvs_cancel(&probe->task));
+  }
+  unblock_threads();
+  for (int i = 0; i < count; i++)
+    RUN_UNTIL(i % 4 == 0 ? probes[i].works : probes[i].dones);
+}
+
+TEST(tasks_allocate_nothing) {
+  int before;
+
+  count_allocations();
+  before = allocations;
+  fixture_start((uvs_options_t){.threads = 2});
+  REQUIRE(allocations > before);
+  run_every_kind_of_task(36);
+  before = allocations;
+  run_every_kind_of_task(30000);
+  REQUIRE_EQ(allocations, before);
+  fixture_finish();
+}
+
+static uint64_t cpu_time_of(const probe_t* probes, int count) {
+  uint64_t total = 0;
+
+  for (int i = 0; i < count; i++) {
+    clockid_t clock;
+    struct timespec time;
+
+    REQUIRE_OK(pthread_getcpuclockid(probes[i].work.thread, &clock));
+    REQUIRE_OK(clock_gettime(clock, &time));
+    total +=
+        (uint64_t) time.tv_sec * 1000 * NS_PER_MS + (uint64_t) time.tv_nsec;
+  }
+  return total;
+}
+
+static int all_sleep_through(uint64_t ms, const probe_t* probes, int count) {
+  uint64_t before = cpu_time_of(probes, count);
+
+  run_host_for(ms);
+  REQUIRE_EQ(fixture_stats().queue_depth, 0);
+  return cpu_time_of(probes, count) == before;
+}
+
+TEST(idle_threads_do_not_wake) {
+  probe_t probes[2] = {0};
+
+  fixture_start((uvs_options_t){.threads = 2});
+  run_every_kind_of_task(1000);
+  for (int i = 0; i < 2; i++)
+    REQUIRE_OK(probe_submit(uvs_worker(fx.sched, (uint64_t) i), &probes[i]));
+  REQUIRE_OK(uv_run(fx.loop, UV_RUN_DEFAULT));
+  /* They take a moment to settle. */
+  WAIT_UNTIL(all_sleep_through(20, probes, 2) &&
+             all_sleep_through(1100, probes, 2));
+  fixture_finish();
+}
+
+static int set_loop_data(uv_loop_t* loop, int index, void* data) {
+  (void) index;
+  REQUIRE(loop->data == NULL);
+  loop->data = data;
+  return 0;
+}
+
+static void check_loop_data(uv_loop_t* loop, int index, void* data) {
+  (void) index;
+  REQUIRE(loop->data == data);
+}
+
+TEST(loop_data_is_the_users) {
+  uvs_options_t options = {
+      .threads = 2,
+      .flags = UVS_BLOCKING,
+      .on_thread_start = set_loop_data,
+      .on_thread_stop = check_loop_data,
+      .data = &options,
+  };
+  uvs_executor_t* attached;
+
+  fixture_start_loop();
+  fx.loop->data = &options;
+  options.host = fx.loop;
+  REQUIRE_OK(uvs_sched_create(&fx.sched, &options));
+  fx.pool = uvs_pool(fx.sched);
+  fx.host = uvs_host(fx.sched);
+  REQUIRE_OK(uvs_loop_attach(&attached, fx.loop));
+  run_every_kind_of_task(36);
+  REQUIRE_OK(uvs_executor_close(attached, NULL, NULL));
+  fixture_close(UVS_FOREVER);
+  RUN_UNTIL(fx.closed);
+  REQUIRE(fx.loop->data == &options);
+  fixture_finish();
+}
+
+static int count_variables(void) {
+  int count = 0;
+
+  while (environ[count] != NULL)
+    count++;
+  return count;
+}
+
+TEST(signal_handlers_and_the_environment_are_left_alone) {
+  struct sigaction before[SIGSYS + 1];
+  int variables = count_variables();
+
+  for (int number = 1; number <= SIGSYS; number++)
+    REQUIRE_OK(sigaction(number, NULL, &before[number]));
+  fixture_start((uvs_options_t){.threads = 2, .nice = 19});
+  run_every_kind_of_task(36);
+  for (int number = 1; number <= SIGSYS; number++) {
+    struct sigaction now;
+
+    REQUIRE_OK(sigaction(number, NULL, &now));
+    REQUIRE(now.sa_handler == before[number].sa_handler);
+  }
+  REQUIRE_EQ(count_variables(), variables);
+  fixture_finish();
+}
