@@ -18,6 +18,7 @@
 #include "exec/executor.h"
 #include "exec/home.h"
 #include "os/poller.h"
+#include "uvsched/executor.h"
 #include "uvsched/stream.h"
 
 typedef struct {
@@ -121,6 +122,8 @@ static int check_movable(uv_stream_t* stream, int* fd) {
   socklen_t size = sizeof(peer);
 
   if (stream->type != UV_TCP && stream->type != UV_NAMED_PIPE)
+    return UV_EINVAL;
+  if (uvs_current_thread() != -1 && stream->loop != uvs_current_loop())
     return UV_EINVAL;
   if (uv_is_closing((uv_handle_t*) stream))
     return UV_EINVAL;

@@ -312,8 +312,35 @@ TEST_EACH(a_full_queue_does_not_stop_it, UVS_FULL_DISCARD_OLDEST + 1) {
   REQUIRE_EQ(filler.works, 1);
 }
 
-TEST(bad_arguments_are_refused) {
+TEST(it_is_never_evicted) {
+  latch_t gate = {0};
+  probe_t holder = {.gate = &gate, .task.priority = UVS_PRIORITY_HIGH};
+  probe_t newcomer = {.task.priority = UVS_PRIORITY_CRITICAL};
+
+  start(TCP,
+        (uvs_options_t){.queue_capacity = 1,
+                        .full_policy = UVS_FULL_DISCARD_OLDEST});
+  block_threads(1);
+  REQUIRE_OK(move());
+  REQUIRE_OK(probe_schedule(target, &holder, 0));
+  run_host_for(5);
+  /* The thread then finds both due, and is held up with the move queued. */
+  unblock_threads();
+  WAIT_UNTIL(holder.works == 1);
+  (void) probe_submit(target, &newcomer);
+  latch_open(&gate);
+  require_outcome(0);
+  finish(1);
+}
+
+static void move_from_the_wrong_thread(void* arg) {
+  (void) arg;
+  REQUIRE_EQ(move(), UV_EINVAL);
+}
+
+TEST(bad_calls_are_refused) {
   start(TCP, (uvs_options_t){0});
+  call_on(fx.pool, move_from_the_wrong_thread, NULL);
   REQUIRE_EQ(uvs_stream_move(NULL, target, note_and_close), UV_EINVAL);
   require_refusal(UV_EINVAL, NULL, note_and_close);
   require_refusal(UV_EINVAL, target, NULL);
