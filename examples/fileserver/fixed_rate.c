@@ -13,7 +13,6 @@
 #include <string.h>
 #include <sys/time.h>
 #include <time.h>
-#include <unistd.h>
 #include <uv.h>
 
 enum { CONNECTIONS = 256, PATIENCE_S = 30, NS_PER_S = 1000 * 1000 * 1000 };
@@ -22,6 +21,7 @@ typedef struct {
   uv_thread_t thread;
   int fd;
   size_t first; /* It sends this request, and every CONNECTIONS-th after it. */
+  const char* problem;
 } lane_t;
 
 static char request[16 * 1024];
@@ -31,7 +31,7 @@ static uint64_t* latencies_ns;
 
 _Noreturn static void fail(const char* what, const char* why) {
   fprintf(stderr, "fixed_rate: %s: %s\n", what, why);
-  _exit(1);
+  exit(1);
 }
 
 static size_t parse_number(const char* text, long max) {
@@ -74,7 +74,8 @@ static int on_response_end(llhttp_t* parser) {
   return HPE_PAUSED;
 }
 
-static void exchange(int fd) {
+/* Returns what went wrong, or NULL. */
+static const char* exchange(int fd) {
   static const llhttp_settings_t callbacks = {
       .on_message_complete = on_response_end,
   };
@@ -83,28 +84,28 @@ static void exchange(int fd) {
   char bytes[16 * 1024];
 
   if (send(fd, request, strlen(request), MSG_NOSIGNAL) < 0)
-    fail("send", strerror(errno));
+    return "the connection is closed";
   llhttp_init(&parser, HTTP_RESPONSE, &callbacks);
   while (err == HPE_OK) {
     ssize_t size = recv(fd, bytes, sizeof(bytes), 0);
     if (size <= 0)
-      fail("no response", size == 0 ? "connection closed" : strerror(errno));
+      return size < 0 && errno == EAGAIN ? "no answer"
+                                         : "the connection is closed";
     err = llhttp_execute(&parser, bytes, (size_t) size);
   }
   if (err != HPE_PAUSED)
-    fail("bad response", llhttp_get_error_reason(&parser));
-  if (parser.status_code != HTTP_STATUS_OK)
-    fail("bad response", "the status is not 200");
+    return llhttp_get_error_reason(&parser);
+  return parser.status_code == HTTP_STATUS_OK ? NULL : "the status is not 200";
 }
 
 static void run_lane(void* arg) {
-  const lane_t* lane = arg;
+  lane_t* lane = arg;
 
-  for (size_t i = lane->first; i < count; i += CONNECTIONS) {
+  for (size_t i = lane->first; i < count && !lane->problem; i += CONNECTIONS) {
     uint64_t due_ns = start_ns + (uint64_t) i * NS_PER_S / rate;
 
     sleep_until(due_ns);
-    exchange(lane->fd);
+    lane->problem = exchange(lane->fd);
     latencies_ns[i] = now_ns() - due_ns;
   }
 }
@@ -150,6 +151,10 @@ int main(int argc, char** argv) {
   }
   for (size_t i = 0; i < CONNECTIONS; i++)
     uv_thread_join(&lanes[i].thread);
+  for (size_t i = 0; i < CONNECTIONS; i++) {
+    if (lanes[i].problem != NULL)
+      fail(argv[2], lanes[i].problem);
+  }
 
   qsort(latencies_ns, count, sizeof(*latencies_ns), compare);
   printf("%.2f %.2f\n", percentile_ms(50), percentile_ms(99));
