@@ -49,7 +49,8 @@ uvs_executor_t* kind_open(int kind) {
       return fx.host;
     case ON_SERIAL:
       REQUIRE_OK(uvs_serial_create(&serial, fx.sched));
-      return open_executor = serial;
+      open_executor = serial;
+      return serial;
     default:
       loop_ended = 0;
       loop_thread = thread_start(run_attached_loop, NULL);
