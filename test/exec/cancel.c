@@ -1,4 +1,5 @@
 /* uvs_cancel() and uvs_cancelled(). */
+#include <sched.h>
 #include <stdlib.h>
 
 #include "support/fixture.h"
@@ -137,30 +138,60 @@ TEST(a_second_cancel_adds_no_done_and_an_idle_task_is_refused) {
   REQUIRE_EQ(uvs_cancel(&probe.task), UV_EINVAL);
 }
 
-/* The threads start tasks from the front while they are cancelled from the
- * front, the middle or the back. */
+enum { RUNNERS = 10000 };
+
+static probe_t runners[RUNNERS];
+static atomic_int front;
+
+static int advance_front(uvs_task_t* task) {
+  probe_t* runner = (probe_t*) task;
+
+  runner->works++;
+  front = (int) (runner - runners) + 1;
+  return 0;
+}
+
+/* Keeps cancelling the very task that a thread is about to start. */
+static void chase_front(int* errors) {
+  for (int next = 0; next < RUNNERS;) {
+    errors[next] = uvs_cancel(&runners[next].task);
+    REQUIRE(errors[next] == 0 || errors[next] == UV_EBUSY);
+    /* Let the threads have one, so as not to run ahead of them. */
+    next += 2;
+    for (int spins = 0; next < RUNNERS && front < next; spins++)
+      if (spins > 2000)
+        sched_yield();
+    if (front > next)
+      next = front;
+  }
+}
+
 TEST_EACH(cancel_against_start_has_one_outcome, 2) {
-  enum { BURST = 64 };
+  static int errors[RUNNERS];
+  uint64_t start = uv_hrtime();
   uint64_t cancelled = 0;
 
-  fixture_start((uvs_options_t){.threads = 2});
-  for (int round = 0; round < 1000; round++) {
-    probe_t probes[BURST] = {0};
-    int errors[BURST];
+  fixture_start((uvs_options_t){.threads = 1});
+  /* Until the two have met often, which on one CPU they never do. */
+  while (cancelled < 50000 && ms_since(start) < 1500) {
+    latch_t gate = {0};
+    probe_t blocker = {.gate = &gate};
 
-    for (int i = 0; i < BURST; i++)
-      REQUIRE_OK(probe_submit(executor_of_kind(_i), &probes[i]));
-    for (int i = 0; i < BURST; i++) {
-      int victim = (i + round) % BURST;
-
-      errors[victim] = uvs_cancel(&probes[victim].task);
+    REQUIRE_OK(probe_submit(executor_of_kind(_i), &blocker));
+    front = 0;
+    for (int i = 0; i < RUNNERS; i++) {
+      runners[i].works = runners[i].dones = 0;
+      errors[i] = UV_EBUSY;
+      REQUIRE_OK(uvs_submit(
+          executor_of_kind(_i), &runners[i].task, advance_front, probe_done));
     }
+    latch_open(&gate);
+    chase_front(errors);
     REQUIRE_OK(uv_run(fx.loop, UV_RUN_DEFAULT));
-    for (int i = 0; i < BURST; i++) {
-      REQUIRE(errors[i] == 0 || errors[i] == UV_EBUSY);
-      REQUIRE_EQ(probes[i].dones, 1);
-      REQUIRE_EQ(probes[i].works, errors[i] != 0);
-      REQUIRE_EQ(probes[i].status, errors[i] == 0 ? UV_ECANCELED : 0);
+    for (int i = 0; i < RUNNERS; i++) {
+      REQUIRE_EQ(runners[i].dones, 1);
+      REQUIRE_EQ(runners[i].works, errors[i] != 0);
+      REQUIRE_EQ(runners[i].status, errors[i] == 0 ? UV_ECANCELED : 0);
       cancelled += errors[i] == 0;
     }
   }
