@@ -9,6 +9,7 @@
 #include "uvsched/base.h"
 #include "uvsched/event.h"
 #include "uvsched/executor.h"
+#include "uvsched/metrics.h"
 #include "uvsched/sched.h"
 #include "uvsched/stream.h"
 #include "uvsched/task.h"

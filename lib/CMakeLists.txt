@@ -1,8 +1,10 @@
 add_library(uvsched
   os/poller.c
+  os/cpu_clock.c
   os/thread.c
   os/wait.c
   base/alloc.c
+  base/histogram.c
   base/levels.c
   base/report.c
   base/wheel.c
@@ -32,11 +34,22 @@ add_library(uvsched
   exec/submit.c
   exec/thread.c
   exec/timer.c
+  exec/timings.c
+  exec/usage.c
   exec/victims.c
   exec/worker.c
+  watch/alerts.c
+  watch/catalog.c
+  watch/meter.c
+  watch/prometheus.c
+  watch/readings.c
+  watch/sample.c
+  watch/verdict.c
+  watch/watchdog.c
   sched/close.c
   sched/create.c
   sched/instances.c
+  sched/metrics.c
   sched/options.c
   sched/own_host.c
   sched/sched.c

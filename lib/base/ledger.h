@@ -7,6 +7,8 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
+#include "base/levels.h"
+
 typedef enum {
   UVS__ENQUEUED,
   /* The ways in which an accepted task ends. */
@@ -20,7 +22,10 @@ typedef enum {
   UVS__QUEUE_FULL,
   UVS__THREADS_RESTARTED,
   UVS__THREADS_DEGRADED,
-  UVS__COUNTERS
+  UVS__SLOW_TASKS,
+  UVS__DEADLOCKS_SUSPECTED,
+  UVS__OVERDUE, /* plus a level */
+  UVS__COUNTERS = UVS__OVERDUE + UVS__LEVELS
 } uvs__counter_t;
 
 typedef struct {

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "exec/drop.h"
 #include "exec/idle.h"
+#include "exec/timings.h"
 
 static void derive_settings(uvs__crew_t* crew, unsigned cpus) {
   const uvs_options_t* options = &crew->options;
@@ -24,14 +25,27 @@ static void derive_settings(uvs__crew_t* crew, unsigned cpus) {
     crew->spin_ns = (uint64_t) options->spin_us * UVS__US;
 }
 
-int uvs__crew_init(uvs__crew_t* crew, unsigned cpus) {
-  const uvs_options_t* options = &crew->options;
-  int err;
+/* The timings follow the workers in one block. */
+static int allocate_workers(uvs__crew_t* crew) {
+  size_t count = (size_t) crew->options.max_threads;
+  bool timed = (crew->options.flags & UVS_TIMINGS) != 0;
 
-  crew->workers = uvs__calloc_aligned((size_t) options->max_threads *
-                                      sizeof(*crew->workers));
+  crew->workers = uvs__calloc_aligned(
+      count * (sizeof(uvs__worker_t) + (timed ? sizeof(uvs__timings_t) : 0)));
   if (crew->workers == NULL)
     return UV_ENOMEM;
+
+  if (timed)
+    crew->timings = (uvs__timings_t*) (void*) (crew->workers + count);
+  return 0;
+}
+
+int uvs__crew_init(uvs__crew_t* crew, unsigned cpus) {
+  const uvs_options_t* options = &crew->options;
+  int err = allocate_workers(crew);
+
+  if (err != 0)
+    return err;
 
   err = uv_mutex_init(&crew->mutex);
   if (err != 0)
@@ -45,6 +59,7 @@ int uvs__crew_init(uvs__crew_t* crew, unsigned cpus) {
 
   derive_settings(crew, cpus);
   atomic_init(&crew->refs.count, 1 + UVS__ROOM_CREDIT);
+  atomic_init(&crew->lookout_at, UVS__NEVER);
   atomic_init(&crew->span, 1);
   atomic_init(&crew->short_handed, true);
   uvs__pool_init(crew);

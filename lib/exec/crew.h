@@ -34,11 +34,15 @@ struct uvs__crew_s {
   uint64_t spin_ns;
   int32_t most_spinners;
   bool may_evict;
-  uvs__worker_t* workers; /* max_threads of them */
+  uvs__worker_t* workers;  /* max_threads of them */
+  uvs__timings_t* timings; /* as many, or NULL */
   /* What the host loop calls after an abort, and when the threads have ended.
    */
   uvs__chore_cb on_aborted;
   uvs__chore_cb on_terminated;
+  /* What a thread that is free calls once `lookout_at` has come. */
+  void (*on_lookout)(uvs__crew_t* crew);
+  _Atomic(uint64_t) lookout_at;
 
   /* Read for each job, and seldom written. All are sequentially consistent:
    * their writers go on to look at queues that the readers have just changed.
@@ -137,6 +141,29 @@ static inline void uvs__crew_count(uvs__crew_t* crew,
     uvs__ledger_add_own(&worker->ledger, counter, change);
   else
     uvs__ledger_add_shared(&crew->ledger, counter, change);
+}
+
+/* uvs__levels_pick(), counting the turns that go to an overdue level. With
+ * UVS_TIMINGS, the tasks' own waits are counted instead. */
+static inline unsigned uvs__crew_pick_level(uvs__crew_t* crew,
+                                            uvs__ageing_t* ageing,
+                                            unsigned levels,
+                                            uint64_t now) {
+  unsigned level = uvs__levels_pick(ageing, &crew->patience, levels, now);
+
+  if (level != uvs__levels_top(levels) && crew->timings == NULL)
+    uvs__crew_count(crew, UVS__OVERDUE + level, 1);
+  return level;
+}
+
+static inline uint64_t uvs__crew_lookout_at(const uvs__crew_t* crew) {
+  /* Relaxed, here and below: it only moves on, and to look early is harmless.
+   */
+  return atomic_load_explicit(&crew->lookout_at, memory_order_relaxed);
+}
+
+static inline void uvs__crew_set_lookout(uvs__crew_t* crew, uint64_t time) {
+  atomic_store_explicit(&crew->lookout_at, time, memory_order_relaxed);
 }
 
 /* A count that may be the last that the threads wait for. Theirs are reviewed

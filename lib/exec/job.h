@@ -36,6 +36,7 @@
 typedef struct uvs__crew_s uvs__crew_t;
 typedef struct uvs__job_s uvs__job_t;
 typedef struct uvs__stage_s uvs__stage_t;
+typedef struct uvs__timings_s uvs__timings_t;
 
 enum {
   UVS__IDLE,
@@ -71,7 +72,8 @@ enum {
   UVS__JOB_REPEATS = 1 << 6,     /* `period` and `repeat` are set */
   UVS__JOB_LOCAL = 1 << 7,       /* submitted on the loop that runs it */
   UVS__JOB_LOCAL_REPLY = 1 << 8, /* submitted on the loop of its `done` */
-  UVS__JOB_ABROAD = 1 << 9       /* its `done` runs outside its scheduler */
+  UVS__JOB_ABROAD = 1 << 9,      /* its `done` runs outside its scheduler */
+  UVS__JOB_RESUMES = 1 << 10     /* with UVS_TIMINGS: its last run yielded */
 };
 
 typedef void (*uvs__chore_cb)(uvs__job_t* job, uvs__stage_t* stage);

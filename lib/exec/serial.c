@@ -138,10 +138,10 @@ static uvs__job_t* next_job(uvs__serial_t* serial, uint64_t now) {
     levels = serial->yielded;
   serial->yielded = 0;
 
-  job = uvs__queue_pop(
-      &serial->queue,
-      uvs__levels_pick(
-          &serial->ageing, &serial->executor.crew->patience, levels, now));
+  job =
+      uvs__queue_pop(&serial->queue,
+                     uvs__crew_pick_level(
+                         serial->executor.crew, &serial->ageing, levels, now));
   pass_on_slots(serial);
   return job;
 }

@@ -3,6 +3,7 @@
 #include "exec/crew.h"
 #include "exec/finish.h"
 #include "exec/hold.h"
+#include "exec/timings.h"
 
 enum { FASTEST_PACE = 16 };
 
@@ -13,6 +14,7 @@ void uvs__stage_begin_turn(uvs__stage_t* stage) {
   if (now - stage->now > UVS__TURN_NS)
     stage->pace = 1;
   stage->now = now;
+  uvs__stage_publish_time(stage, now);
   stage->turn_end = now + UVS__TURN_NS;
   stage->until_look = stage->pace;
 }
@@ -25,6 +27,7 @@ bool uvs__stage_look_at_clock(uvs__stage_t* stage) {
   else if (stage->pace < FASTEST_PACE)
     stage->pace *= 2;
   stage->now = now;
+  uvs__stage_publish_time(stage, now);
   stage->until_look = stage->pace;
   return now >= stage->turn_end;
 }
@@ -57,7 +60,7 @@ static inline void finish_done(uvs__stage_t* stage) {
   uvs__unreserve(stage->executor, stage->flags, stage->origin);
 }
 
-static void run_post(uvs__stage_t* stage, uvs__job_t* job) {
+static inline void call_post(uvs__stage_t* stage, uvs__job_t* job) {
   uvs_task_t* task = uvs__task_of(job);
   const char* label = task->label;
   uvs_post_cb post = job->post;
@@ -71,6 +74,17 @@ static void run_post(uvs__stage_t* stage, uvs__job_t* job) {
     enter(stage, label);
     post(task);
     leave(stage);
+  }
+}
+
+static void run_post(uvs__stage_t* stage, uvs__job_t* job) {
+  if (stage->timings == NULL) {
+    call_post(stage, job);
+  } else {
+    uint64_t start = uvs__timings_begin(stage, job);
+
+    call_post(stage, job);
+    uvs__timings_end_post(stage, start);
   }
   finish_post(stage);
 }
@@ -121,8 +135,29 @@ static int objection(const uvs__stage_t* stage, uvs__job_t* job) {
   return late ? UV_ETIMEDOUT : 0;
 }
 
-static void run_work(uvs__stage_t* stage, uvs__job_t* job) {
+static inline int call_work(uvs__stage_t* stage, uvs__job_t* job) {
   uvs_task_t* task = uvs__task_of(job);
+  int status;
+
+  stage->act = UVS__ACT_WORK;
+  stage->executor = job->executor;
+  stage->job = job;
+  enter(stage, task->label);
+  status = job->work(task);
+  leave(stage);
+  stage->act = UVS__ACT_NONE;
+  return status;
+}
+
+static int time_work(uvs__stage_t* stage, uvs__job_t* job) {
+  uint64_t start = uvs__timings_begin(stage, job);
+  int status = call_work(stage, job);
+
+  uvs__timings_end_work(stage, start, status);
+  return status;
+}
+
+static void run_work(uvs__stage_t* stage, uvs__job_t* job) {
   int status = objection(stage, job);
   bool here;
 
@@ -131,15 +166,9 @@ static void run_work(uvs__stage_t* stage, uvs__job_t* job) {
     return;
   }
 
-  if (job->work != NULL) {
-    stage->act = UVS__ACT_WORK;
-    stage->executor = job->executor;
-    stage->job = job;
-    enter(stage, task->label);
-    status = job->work(task);
-    leave(stage);
-    stage->act = UVS__ACT_NONE;
-  }
+  if (job->work != NULL)
+    status =
+        stage->timings == NULL ? call_work(stage, job) : time_work(stage, job);
 
   if (status == UVS_YIELD)
     job->flags |= UVS__JOB_YIELDED;

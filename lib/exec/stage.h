@@ -27,9 +27,11 @@ struct uvs__stage_s {
   /* For other threads. The beat is odd in user code, and counts up. */
   _Atomic(uint64_t) beat;
   _Atomic(const char*) label;
+  _Atomic(uint64_t) since; /* the run began no earlier */
 
   bool private_thread;
   bool may_be_abandoned;
+  uvs__timings_t* timings; /* or NULL */
 
   /* The scene. After a post or a `done` has begun, its job may be gone. */
   uint8_t act;
@@ -68,6 +70,15 @@ static inline uint64_t uvs__stage_beat(const uvs__stage_t* stage) {
 static inline const char* uvs__stage_label(const uvs__stage_t* stage) {
   /* Relaxed: the beat orders it. */
   return atomic_load_explicit(&stage->label, memory_order_relaxed);
+}
+
+static inline void uvs__stage_publish_time(uvs__stage_t* stage, uint64_t now) {
+  /* Relaxed, here and below: the next beat publishes it. */
+  atomic_store_explicit(&stage->since, now, memory_order_relaxed);
+}
+
+static inline uint64_t uvs__stage_published_time(const uvs__stage_t* stage) {
+  return atomic_load_explicit(&stage->since, memory_order_relaxed);
 }
 
 /* Around user code. */

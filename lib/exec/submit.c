@@ -1,5 +1,6 @@
 #include "exec/admit.h"
 #include "exec/finish.h"
+#include "exec/timings.h"
 #include "uvsched/executor.h"
 
 void uvs_task_init(uvs_task_t* task, void* data) {
@@ -118,6 +119,8 @@ static inline int start(uvs__job_t* job) {
     return err;
   if (!uvs__executor_private(job->executor))
     return start_slowly(job, 0);
+  if (crew->timings != NULL)
+    uvs__timings_stamp(job);
 
   /* What the crew's own tasks submit is a continuation. */
   if (uvs__self.running != NULL && uvs__crew_worker(crew) != NULL) {

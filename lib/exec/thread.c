@@ -30,6 +30,7 @@ static void slip_away(uvs__worker_t* worker) {
 }
 
 static void depart(uvs__worker_t* worker) {
+  uvs__usage_end(&worker->usage, false);
   uvs__bell_silence(&worker->bell);
 
   if (worker->loop != NULL) {
@@ -137,6 +138,7 @@ static void on_death(void* arg) {
   uvs__thread_allow_cancel(false);
   uvs__self.worker = NULL;
   uvs__self.running = NULL;
+  uvs__usage_end(&worker->usage, true);
   if (!uvs__stage_try_leave(stage)) {
     slip_away(worker);
     return;
@@ -174,6 +176,7 @@ void uvs__worker_main(void* arg) {
   if (worker->has_predecessor)
     uv_thread_join(&worker->predecessor);
 
+  uvs__stage_publish_time(&worker->stage, uvs__usage_begin(&worker->usage));
   worker->obeyed = UVS__STARTING;
   uvs__thread_guard(live, on_death, worker);
 }

@@ -6,6 +6,7 @@
 #include "exec/heir.h"
 #include "exec/idle.h"
 #include "exec/slot.h"
+#include "exec/timings.h"
 
 const char uvs__loop_label[] = "(libuv callback)";
 
@@ -28,10 +29,8 @@ static uvs__job_t* next_job(uvs__worker_t* worker) {
     if ((pinned | pooled) == 0)
       break;
 
-    level = uvs__levels_pick(&worker->stage.ageing,
-                             &crew->patience,
-                             pinned | pooled,
-                             worker->stage.now);
+    level = uvs__crew_pick_level(
+        crew, &worker->stage.ageing, pinned | pooled, worker->stage.now);
     if (pinned & pooled & UVS__LEVEL_BIT(level))
       worker->pool_next = !worker->pool_next;
 
@@ -82,11 +81,22 @@ static bool run_jobs(uvs__worker_t* worker, bool warm) {
   }
 }
 
+static void look_out(uvs__worker_t* worker) {
+  uvs__crew_t* crew = worker->executor.crew;
+
+  if (uvs__crew_lookout_at(crew) > worker->stage.now)
+    return;
+
+  uvs__idle_become_busy(worker, false);
+  crew->on_lookout(crew);
+}
+
 static bool take_turn(uvs__worker_t* worker, bool warm) {
   uvs__stage_t* stage = &worker->stage;
   bool busy;
 
   uvs__stage_begin_turn(stage);
+  look_out(worker);
   uvs__timers_fire(&worker->timers, stage->now);
   uvs__timers_fire(&worker->executor.crew->pool.timers, stage->now);
 
@@ -102,6 +112,7 @@ static bool take_turn(uvs__worker_t* worker, bool warm) {
 
 void uvs__worker_run_loop(uvs__worker_t* worker) {
   uvs__idle_become_busy(worker, false);
+  uvs__stage_publish_time(&worker->stage, uv_hrtime());
   uvs__stage_enter(&worker->stage, uvs__loop_label);
   uvs__private_loop_run(worker->loop);
   uvs__stage_leave(&worker->stage);
@@ -114,6 +125,7 @@ void uvs__worker_call_hook(uvs__worker_t* worker,
     return;
 
   uvs__idle_become_busy(worker, true);
+  uvs__stage_publish_time(&worker->stage, uv_hrtime());
   uvs__stage_enter(&worker->stage, label);
   hook(&worker->loop->uv, worker->index, worker->executor.crew->options.data);
   uvs__stage_leave(&worker->stage);
@@ -151,6 +163,16 @@ static bool try_to_retire(uvs__worker_t* worker) {
          !uvs__private_loop_in_use(worker->loop) && uvs__slot_retire(worker);
 }
 
+static void sleep_on_loop(uvs__worker_t* worker, uint64_t deadline) {
+  uint64_t lookout = uvs__crew_lookout_at(worker->executor.crew);
+
+  uvs__usage_set_awake(&worker->usage, false);
+  uvs__private_loop_sleep(worker->loop, uvs__earlier(deadline, lookout));
+  /* Relaxed: see uvs__sample_take(). */
+  if (uvs__usage_set_awake(&worker->usage, true) >= lookout)
+    atomic_fetch_add_explicit(&worker->lookout_wakes, 1, memory_order_relaxed);
+}
+
 static void sleep_until(uvs__worker_t* worker, uint64_t deadline) {
   uint64_t watched_until = uvs__idle_begin_sleep(worker);
 
@@ -158,7 +180,7 @@ static void sleep_until(uvs__worker_t* worker, uint64_t deadline) {
   deadline = uvs__earlier(deadline, uvs__alarms_next(&worker->timers));
   if (!has_work(worker) &&
       uvs__crew_state(worker->executor.crew) == worker->obeyed)
-    uvs__private_loop_sleep(worker->loop, deadline);
+    sleep_on_loop(worker, deadline);
   uvs__idle_end_sleep(worker, watched_until);
 }
 
@@ -245,6 +267,7 @@ void uvs__worker_init(uvs__worker_t* worker, uvs__crew_t* crew, int index) {
   worker->lane.place = (uint16_t) (UVS__PLACE_LANE + index);
   worker->stage.private_thread = true;
   worker->stage.may_be_abandoned = options->give_up_ms != UVS_OFF;
+  worker->stage.timings = crew->timings != NULL ? &crew->timings[index] : NULL;
   worker->spin.limit = crew->spin_ns;
   uvs__alarms_init(&worker->timers);
   uvs__serial_init(&worker->heir, crew);

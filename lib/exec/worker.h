@@ -11,6 +11,7 @@
 #include "exec/self.h"
 #include "exec/serial.h"
 #include "exec/spin.h"
+#include "exec/usage.h"
 #include "uvsched/sched.h"
 
 typedef enum {
@@ -42,6 +43,8 @@ struct uvs__worker_s {
   int obeyed; /* the last state whose hook it has run */
   bool searching;
   bool pool_next; /* between equals, whose turn it is */
+  uvs__usage_t usage;
+  _Atomic(uint64_t) lookout_wakes; /* which are no sign of progress */
 
   /* Under the crew's mutex. */
   uv_thread_t thread;

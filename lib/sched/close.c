@@ -107,11 +107,17 @@ static void on_timer_closed(uv_handle_t* timer) {
     cb(arg, status);
 }
 
+static void on_watchdog_closed(uv_handle_t* timer) {
+  uvs_sched_t* sched = UVS__CONTAINER_OF(timer, uvs_sched_t, watchdog.timer);
+
+  uv_close((uv_handle_t*) &sched->timer, on_timer_closed);
+}
+
 static void on_host_closed(void* arg, int status) {
   uvs_sched_t* sched = arg;
 
   (void) status;
-  uv_close((uv_handle_t*) &sched->timer, on_timer_closed);
+  uvs__watchdog_close(&sched->watchdog, on_watchdog_closed);
 }
 
 /* The host closes last, once it has run every `done` that it is owed. */
@@ -156,6 +162,7 @@ int uvs__close_open_host(uvs_sched_t* sched, uv_loop_t* host) {
   if (err != 0)
     return err;
 
+  uvs__watchdog_open(&sched->watchdog, host);
   uv_timer_init(host, &sched->timer);
   uvs__handle_own((uv_handle_t*) &sched->timer);
   sched->abort_at = UVS__NEVER;

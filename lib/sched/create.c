@@ -4,6 +4,7 @@
 #include "exec/slot.h"
 #include "sched/close.h"
 #include "sched/instances.h"
+#include "sched/metrics.h"
 #include "sched/options.h"
 #include "sched/own_host.h"
 
@@ -14,8 +15,13 @@ static void destroy(uvs__refs_t* refs) {
   if (uvs__crew_total(crew, UVS__HOLDS) != 0)
     return;
 
+  uvs__watchdog_destroy(&uvs__sched_of(crew)->watchdog);
   uvs__crew_destroy(crew);
   uvs__free_aligned(uvs__sched_of(crew));
+}
+
+static void on_lookout(uvs__crew_t* crew) {
+  uvs__watchdog_look_out(&uvs__sched_of(crew)->watchdog);
 }
 
 static int allocate(uvs_sched_t** result,
@@ -33,12 +39,23 @@ static int allocate(uvs_sched_t** result,
   sched->crew.refs.destroy = destroy;
   sched->crew.on_aborted = uvs__close_on_aborted;
   sched->crew.on_terminated = uvs__close_on_terminated;
+  sched->crew.on_lookout = on_lookout;
 
   err = uvs__crew_init(&sched->crew, cpus);
   if (err != 0)
-    uvs__free_aligned(sched);
-  else
-    *result = sched;
+    goto fail_crew;
+  err = uvs__watchdog_init(
+      &sched->watchdog, &sched->crew, uvs__metrics_feed_sink);
+  if (err != 0)
+    goto fail_watchdog;
+
+  *result = sched;
+  return 0;
+
+fail_watchdog:
+  uvs__crew_destroy(&sched->crew);
+fail_crew:
+  uvs__free_aligned(sched);
   return err;
 }
 

@@ -101,8 +101,6 @@ int uvs__options_resolve(uvs_options_t* options,
   if (!threads_are_valid(options, cpus) || !choices_are_valid(options) ||
       !resolve_numbers(options))
     return UV_EINVAL;
-  if ((options->flags & UVS_TIMINGS) || options->host_timeout_ms != UVS_OFF)
-    return UV_ENOTSUP;
 
   resolve_threads(options, cpus);
   if (options->name == NULL)

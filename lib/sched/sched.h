@@ -4,6 +4,7 @@
 
 #include "exec/crew.h"
 #include "uvsched/sched.h"
+#include "watch/watchdog.h"
 
 /* Who has asked for the close. */
 typedef enum {
@@ -16,8 +17,14 @@ typedef enum {
 struct uvs_sched_s {
   uvs__crew_t crew;
   uvs__link_t instance; /* see instances.h */
+  int32_t ordinal;      /* among the instances of its name */
   bool shared;
   _Atomic(uvs__closer_t) closer;
+
+  uvs__watchdog_t watchdog;
+  uvs__lock_t sink_lock;
+  uvs_sink_cb sink;
+  void* sink_arg;
 
   /* For the host thread. */
   bool host_held;

@@ -49,6 +49,8 @@ void uvs_sched_stats(uvs_sched_t* sched, uvs_stats_t* stats) {
   stats->enqueued = uvs__crew_total(crew, UVS__ENQUEUED);
   stats->rejected = uvs__crew_total(crew, UVS__REJECTED);
   stats->queue_full = uvs__crew_total(crew, UVS__QUEUE_FULL);
+  stats->slow_tasks = uvs__crew_total(crew, UVS__SLOW_TASKS);
+  stats->deadlocks_suspected = uvs__crew_total(crew, UVS__DEADLOCKS_SUSPECTED);
   stats->threads_restarted = uvs__crew_total(crew, UVS__THREADS_RESTARTED);
   stats->threads_degraded = uvs__crew_total(crew, UVS__THREADS_DEGRADED);
 }

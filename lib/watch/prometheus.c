@@ -1,0 +1,236 @@
+/* Numbers are written as integers and a dot, as "%f" would follow the locale.
+ */
+
+#include "watch/prometheus.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/alloc.h"
+
+#define US_PER_SECOND UINT64_C(1000000)
+#define LAST_BUCKET_US (100 * US_PER_SECOND)
+
+uvs__family_t uvs__prometheus_family(const uvs_metric_t* metric) {
+  const char* unit = strrchr(metric->name, '_');
+  uvs__family_t family = {.in_seconds =
+                              unit != NULL && strcmp(unit, "_us") == 0};
+
+  snprintf(family.name,
+           sizeof(family.name),
+           "%.*s%s%s",
+           family.in_seconds ? (int) (unit - metric->name) : UVS__LONGEST_NAME,
+           metric->name,
+           family.in_seconds ? "_seconds" : "",
+           metric->type == UVS_METRIC_COUNTER ? "_total" : "");
+  for (char* dot = family.name; (dot = strchr(dot, '.')) != NULL;)
+    *dot = '_';
+  return family;
+}
+
+bool uvs__prometheus_reserves_label(const char* name) {
+  return strcmp(name, "scheduler") == 0 || strcmp(name, "ordinal") == 0 ||
+         strcmp(name, "le") == 0 || strcmp(name, "quantile") == 0;
+}
+
+/* The bytes in the UTF-8 character at `text`, or 0 if it is malformed. */
+static size_t character_size(const unsigned char* text) {
+  static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+  size_t size = *text < 0xE0 ? 2 : *text < 0xF0 ? 3 : 4;
+  uint32_t code = *text & (0x7FU >> size);
+
+  if (*text < 0x80)
+    return 1;
+  if (*text < 0xC0 || *text >= 0xF8)
+    return 0;
+
+  for (size_t i = 1; i < size; i++) {
+    if ((text[i] & 0xC0) != 0x80)
+      return 0;
+    code = code << 6 | (text[i] & 0x3FU);
+  }
+  if (code < least[size] || code > 0x10FFFF || (code & ~0x7FFU) == 0xD800)
+    return 0;
+  return size;
+}
+
+/* One malformed byte would cost the whole scrape, so it is spelled out. */
+static void write_text(FILE* out, const char* string, bool quoted) {
+  const unsigned char* text = (const unsigned char*) string;
+
+  while (*text != '\0') {
+    size_t size = character_size(text);
+
+    if (size == 0)
+      fprintf(out, "\\\\x%02x", *text);
+    else if (*text == '\n')
+      fputs("\\n", out);
+    else if (*text == '\\' || (*text == '"' && quoted))
+      fprintf(out, "\\%c", *text);
+    else
+      fwrite(text, 1, size, out);
+    text += size > 0 ? size : 1;
+  }
+}
+
+static void write_seconds(FILE* out, uint64_t seconds, uint64_t us) {
+  int digits = 6;
+
+  fprintf(out, "%" PRIu64, seconds);
+  if (us == 0)
+    return;
+
+  for (; us % 10 == 0; us /= 10)
+    digits--;
+  fprintf(out, ".%0*" PRIu64, digits, us);
+}
+
+static void write_us(FILE* out, uint64_t us) {
+  write_seconds(out, us / US_PER_SECOND, us % US_PER_SECOND);
+}
+
+/* Up to the closing brace. */
+static void begin_series(FILE* out,
+                         const uvs_metric_t* metric,
+                         const uvs__family_t* family,
+                         const char* suffix) {
+  fprintf(out, "%s%s{scheduler=\"", family->name, suffix);
+  write_text(out, metric->sched_name, true);
+  fputc('"', out);
+  if (metric->sched_ordinal != 0)
+    fprintf(out, ",ordinal=\"%" PRId32 "\"", metric->sched_ordinal);
+  if (metric->label_name != NULL) {
+    fprintf(out, ",%s=\"", metric->label_name);
+    write_text(out, metric->label_value, true);
+    fputc('"', out);
+  }
+}
+
+static void write_value(FILE* out,
+                        const uvs_metric_t* metric,
+                        const uvs__family_t* family) {
+  uint64_t value = (uint64_t) metric->value;
+
+  begin_series(out, metric, family, "");
+  fputs(metric->value < 0 ? "} -" : "} ", out);
+  if (metric->value < 0)
+    value = -value;
+
+  if (family->in_seconds)
+    write_us(out, value);
+  else
+    fprintf(out, "%" PRIu64, value);
+  fputc('\n', out);
+}
+
+/* 1, 2, 5, 10, 20... */
+static uint64_t next_bucket(uint64_t us, unsigned index) {
+  return index % 3 == 1 ? us / 2 * 5 : us * 2;
+}
+
+static void write_histogram(FILE* out,
+                            const uvs_metric_t* metric,
+                            const uvs__family_t* family) {
+  const uvs_histogram_t* histogram = metric->histogram;
+  uint64_t count = uvs_histogram_count(histogram);
+  double sum = uvs_histogram_sum_us(histogram) / US_PER_SECOND;
+  uint64_t whole = (uint64_t) sum;
+  unsigned index = 0;
+
+  for (uint64_t us = 1; us <= LAST_BUCKET_US; us = next_bucket(us, index++)) {
+    begin_series(out, metric, family, "_bucket");
+    fputs(",le=\"", out);
+    write_us(out, us);
+    fprintf(
+        out, "\"} %" PRIu64 "\n", uvs_histogram_count_within(histogram, us));
+  }
+
+  begin_series(out, metric, family, "_bucket");
+  fprintf(out, ",le=\"+Inf\"} %" PRIu64 "\n", count);
+  begin_series(out, metric, family, "_sum");
+  fputs("} ", out);
+  write_seconds(
+      out, whole, (uint64_t) ((sum - (double) whole) * US_PER_SECOND));
+  fputc('\n', out);
+  begin_series(out, metric, family, "_count");
+  fprintf(out, "} %" PRIu64 "\n", count);
+}
+
+static void write_metric(FILE* out, const uvs_metric_t* metric, bool first) {
+  static const char* const types[] = {[UVS_METRIC_COUNTER] = "counter",
+                                      [UVS_METRIC_GAUGE] = "gauge",
+                                      [UVS_METRIC_HISTOGRAM] = "histogram"};
+  uvs__family_t family = uvs__prometheus_family(metric);
+
+  if (first) {
+    fprintf(out, "# HELP %s ", family.name);
+    write_text(out, metric->help, false);
+    fprintf(out, "\n# TYPE %s %s\n", family.name, types[metric->type]);
+  }
+
+  if (metric->type == UVS_METRIC_HISTOGRAM)
+    write_histogram(out, metric, &family);
+  else
+    write_value(out, metric, &family);
+}
+
+typedef const uvs_metric_t* entry_t;
+
+static int compare_families(entry_t a, entry_t b) {
+  int order = strcmp(a->name, b->name);
+
+  return order != 0 ? order : a->type - b->type;
+}
+
+static int compare_entries(const void* left, const void* right) {
+  entry_t a = *(const entry_t*) left;
+  entry_t b = *(const entry_t*) right;
+  int order = compare_families(a, b);
+
+  return order != 0 ? order : (a > b) - (a < b);
+}
+
+static int write_entries(const entry_t* entries, size_t count, uv_buf_t* text) {
+  char* base = NULL;
+  size_t length = 0;
+  FILE* out = open_memstream(&base, &length);
+  bool failed;
+
+  if (out == NULL)
+    return UV_ENOMEM;
+
+  for (size_t i = 0; i < count; i++)
+    write_metric(out,
+                 entries[i],
+                 i == 0 || compare_families(entries[i - 1], entries[i]) != 0);
+
+  failed = ferror(out) != 0;
+  if (fclose(out) != 0 || failed || base == NULL) {
+    free(base);
+    return UV_ENOMEM;
+  }
+
+  text->base = base;
+  text->len = length;
+  return 0;
+}
+
+/* The series of one family must stand together. */
+int uvs__prometheus_write(const uvs_metric_t* metrics,
+                          size_t count,
+                          uv_buf_t* text) {
+  entry_t* entries = uvs__calloc(count + 1, sizeof(entry_t));
+  int err;
+
+  if (entries == NULL)
+    return UV_ENOMEM;
+
+  for (size_t i = 0; i < count; i++)
+    entries[i] = &metrics[i];
+  qsort(entries, count, sizeof(entry_t), compare_entries);
+  err = write_entries(entries, count, text);
+  uvs__free(entries);
+  return err;
+}
