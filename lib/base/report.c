@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/alloc.h"
 #include "os/thread.h"
 
 enum { MESSAGE_SIZE = 2048, NAME_SHOWN = 256 };
@@ -15,31 +16,51 @@ static void mask_control_characters(char* text) {
   }
 }
 
+/* Returns the size that the whole message needs. */
+UVS__PRINTF(4, 0)
+static size_t compose(char* message,
+                      size_t size,
+                      const char* name,
+                      const char* format,
+                      va_list args) {
+  size_t used = (size_t) snprintf(
+      message, size, "scheduler \"%.*s\": ", NAME_SHOWN, name);
+  va_list copy;
+
+  va_copy(copy, args);
+  used += (size_t) vsnprintf(message + used, size - used, format, copy);
+  va_end(copy);
+  mask_control_characters(message);
+  return used + 1;
+}
+
 void uvs__vreport(const uvs__reporter_t* reporter,
                   uvs_event_t event,
                   const char* format,
                   va_list args) {
   char message[MESSAGE_SIZE];
   bool cancellable;
-  size_t used;
+  char* whole = NULL;
+  size_t size;
 
   if (reporter->on_event == NULL)
     return;
 
-  used = (size_t) snprintf(message,
-                           sizeof(message),
-                           "scheduler \"%.*s\": ",
-                           NAME_SHOWN,
-                           reporter->name);
-  vsnprintf(message + used, sizeof(message) - used, format, args);
-  mask_control_characters(message);
+  /* A dump of many threads is long. Short of memory, its start must do. */
+  size = compose(message, sizeof(message), reporter->name, format, args);
+  if (size > sizeof(message))
+    whole = uvs__malloc(size);
+  if (whole != NULL)
+    compose(whole, size, reporter->name, format, args);
+
   event.sched_name = reporter->name;
-  event.message = message;
+  event.message = whole != NULL ? whole : message;
 
   /* Loggers write, and the caller may be half-way through a submission. */
   cancellable = uvs__thread_allow_cancel(false);
   reporter->on_event(&event, reporter->data);
   uvs__thread_allow_cancel(cancellable);
+  uvs__free(whole);
 }
 
 void uvs__report(const uvs__reporter_t* reporter,
