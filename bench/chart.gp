@@ -11,8 +11,7 @@ if (lines == 0) { exit }
 
 set terminal pngcairo noenhanced size 960, 170 + 24 * lines font "sans,11"
 set output ARG2
-set title "Each peer's time as a multiple of uvsched's"
-set xlabel "in the red band, the peer is faster"
+set title "A peer's time as a multiple of uvsched's; in the red, the peer wins"
 set key below horizontal reverse Left samplen 1
 set logscale x
 set format x "%g×"
