@@ -17,6 +17,11 @@ else()
   set_target_properties(example_llhttp PROPERTIES C_CLANG_TIDY "" EXPORT_COMPILE_COMMANDS OFF)
 endif()
 
+add_library(example_shared STATIC shared/load.c shared/program.c shared/server.c)
+target_include_directories(example_shared PUBLIC .)
+target_link_libraries(example_shared PUBLIC uvsched::uvsched)
+uvsched_strict(example_shared)
+
 add_executable(hello hello.c)
 target_link_libraries(hello PRIVATE uvsched::uvsched)
 uvsched_strict(hello)

@@ -1,21 +1,25 @@
-/* fixed_rate PORT PATH RATE SECONDS
- *
- * Asks 127.0.0.1 for PATH RATE times a second, and prints the median and the
- * 99th percentile of the latency in milliseconds. A request is timed from when
- * it was due, so a server that stalls cannot thin out its own bad samples.
+/* Asks for a path at a fixed rate.
  *
  * The requests take turns on many connections, so that one seldom waits for
- * another. Each has a thread, which sleeps more exactly than a loop's timer. */
+ * another. Each has a thread. */
 #include <errno.h>
 #include <llhttp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/time.h>
-#include <time.h>
 #include <uv.h>
 
-enum { CONNECTIONS = 256, PATIENCE_S = 30, NS_PER_S = 1000 * 1000 * 1000 };
+#include "shared/load.h"
+#include "shared/program.h"
+
+const char program_name[] = "fixed_rate";
+const char program_usage[] =
+    "usage: fixed_rate PORT PATH RATE SECONDS\n"
+    "\n"
+    "Asks 127.0.0.1 for PATH RATE times a second, and prints the median and\n"
+    "the 99th percentile of the latency in milliseconds.\n";
+
+enum { CONNECTIONS = 256 };
 
 typedef struct {
   uv_thread_t thread;
@@ -28,46 +32,6 @@ static char request[16 * 1024];
 static size_t rate, count;
 static uint64_t start_ns;
 static uint64_t* latencies_ns;
-
-_Noreturn static void fail(const char* what, const char* why) {
-  fprintf(stderr, "fixed_rate: %s: %s\n", what, why);
-  exit(1);
-}
-
-static size_t parse_number(const char* text, long max) {
-  char* end;
-  long number = strtol(text, &end, 10);
-
-  if (*end != '\0' || number < 1 || number > max)
-    fail(text, "not a number in range");
-  return (size_t) number;
-}
-
-static uint64_t now_ns(void) {
-  struct timespec now;
-
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (uint64_t) now.tv_sec * NS_PER_S + (uint64_t) now.tv_nsec;
-}
-
-static void sleep_until(uint64_t ns) {
-  const struct timespec due = {(time_t) (ns / NS_PER_S),
-                               (long) (ns % NS_PER_S)};
-
-  while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL) == EINTR)
-    continue;
-}
-
-static int connect_to(const struct sockaddr_in* address) {
-  const struct timeval patience = {.tv_sec = PATIENCE_S};
-  int fd = socket(AF_INET, SOCK_STREAM, 0);
-
-  if (fd < 0 ||
-      setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)) ||
-      connect(fd, (const struct sockaddr*) address, sizeof(*address)))
-    fail("connect", strerror(errno));
-  return fd;
-}
 
 static int on_response_end(llhttp_t* parser) {
   (void) parser;
@@ -110,54 +74,40 @@ static void run_lane(void* arg) {
   }
 }
 
-static int compare(const void* left, const void* right) {
-  uint64_t a = *(const uint64_t*) left;
-  uint64_t b = *(const uint64_t*) right;
-  return (a > b) - (a < b);
-}
-
-/* By nearest rank, of the sorted latencies. */
-static double percentile_ms(size_t percent) {
-  size_t rank = (count * percent + 99) / 100;
-  return (double) latencies_ns[rank - 1] / 1e6;
-}
-
 int main(int argc, char** argv) {
   static lane_t lanes[CONNECTIONS];
-  struct sockaddr_in address;
+  int port;
 
   if (argc != 5)
-    fail("usage", "fixed_rate PORT PATH RATE SECONDS");
-  uv_ip4_addr("127.0.0.1", (int) parse_number(argv[1], 65535), &address);
+    refuse("wrong number of arguments", "expected 4");
+  port = parse_number(argv[1], "a port", 1, 65535);
   if (argv[2][0] != '/' || strpbrk(argv[2], " \t\r\n") != NULL ||
       snprintf(request,
                sizeof(request),
                "GET %s HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n",
                argv[2]) >= (int) sizeof(request))
-    fail(argv[2], "not a percent-encoded path of under 16 KiB");
-  rate = parse_number(argv[3], 10000);
-  count = rate * parse_number(argv[4], 3600);
-  latencies_ns = calloc(count, sizeof(*latencies_ns));
-  if (latencies_ns == NULL)
-    fail("calloc", strerror(errno));
+    refuse("not a percent-encoded path of under 16 KiB", argv[2]);
+  rate = (size_t) parse_number(argv[3], "a rate", 1, 10000);
+  count = rate * (size_t) parse_number(argv[4], "a duration", 1, 3600);
+  latencies_ns = allocated(calloc(count, sizeof(*latencies_ns)));
 
   for (size_t i = 0; i < CONNECTIONS; i++)
-    lanes[i] = (lane_t){.fd = connect_to(&address), .first = i};
+    lanes[i] = (lane_t){.fd = connect_to(port), .first = i};
   start_ns = now_ns() + NS_PER_S / 2; /* time for the threads to start */
   for (size_t i = 0; i < CONNECTIONS; i++) {
     int err = uv_thread_create(&lanes[i].thread, run_lane, &lanes[i]);
-    if (err != 0)
-      fail("thread", uv_strerror(err));
+    check(err, "start", "a thread");
   }
   for (size_t i = 0; i < CONNECTIONS; i++)
     uv_thread_join(&lanes[i].thread);
   for (size_t i = 0; i < CONNECTIONS; i++) {
     if (lanes[i].problem != NULL)
-      fail(argv[2], lanes[i].problem);
+      fail("get", argv[2], lanes[i].problem);
   }
 
-  qsort(latencies_ns, count, sizeof(*latencies_ns), compare);
-  printf("%.2f %.2f\n", percentile_ms(50), percentile_ms(99));
+  printf("%.2f %.2f\n",
+         quantile_ms(latencies_ns, count, 500),
+         quantile_ms(latencies_ns, count, 990));
   free(latencies_ns);
   return 0;
 }

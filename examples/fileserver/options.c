@@ -5,7 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char usage[] =
+#include "shared/program.h"
+
+const char program_name[] = "fileserver";
+const char program_usage[] =
     "usage: fileserver --root DIR --port N [--mode MODE] [--move all|heavy]\n"
     "\n"
     "Serves the files under DIR on 127.0.0.1; port 0 picks a free one.\n"
@@ -15,20 +18,6 @@ static const char usage[] =
     "  isolated    on uvsched (the default)\n"
     "  moved       on uvsched, whose loops also serve the connections: all\n"
     "              of them, or with --move heavy those that ask for zstd\n";
-
-_Noreturn static void refuse(const char* problem, const char* text) {
-  fprintf(stderr, "fileserver: %s: %s\n%s", problem, text, usage);
-  exit(2);
-}
-
-static int parse_port(const char* text) {
-  char* end;
-  long port = strtol(text, &end, 10);
-
-  if (end == text || *end != '\0' || port < 0 || port > 65535)
-    refuse("not a port from 0 to 65535", text);
-  return (int) port;
-}
 
 static server_mode_t parse_mode(const char* text) {
   if (strcmp(text, "inline") == 0)
@@ -68,7 +57,7 @@ options_t options_parse(int argc, char** argv) {
         options.root = optarg;
         break;
       case 'p':
-        options.port = parse_port(optarg);
+        options.port = parse_number(optarg, "a port", 0, 65535);
         break;
       case 'm':
         options.mode = parse_mode(optarg);
@@ -77,10 +66,10 @@ options_t options_parse(int argc, char** argv) {
         options.move = parse_move(optarg);
         break;
       case 'h':
-        fputs(usage, stdout);
+        fputs(program_usage, stdout);
         exit(0);
       default: /* getopt_long() has named the problem. */
-        fputs(usage, stderr);
+        fputs(program_usage, stderr);
         exit(2);
     }
   }

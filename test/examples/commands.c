@@ -1,9 +1,6 @@
 /* The programs' command lines. */
 #include "support/server.h"
 
-#define EXPECT_RUN(status, text, ...) \
-  expect_run((const char* const[]){__VA_ARGS__, NULL}, status, text)
-
 TEST(hello_prints_its_answer) {
   EXPECT_RUN(0, "answer 42, status 0\n", HELLO);
 }
@@ -57,8 +54,8 @@ TEST(fixed_rate_reports_only_on_good_responses) {
   snprintf(port, sizeof(port), "%d", server.port);
   EXPECT_RUN(0, ".", FIXED_RATE, port, "/small", "300", "1");
   EXPECT_RUN(1, "not 200", FIXED_RATE, port, "/missing", "1", "1");
-  EXPECT_RUN(1, "percent-encoded", FIXED_RATE, port, "/a b", "1", "1");
-  EXPECT_RUN(1, "not a number", FIXED_RATE, port, "/small", "0", "1");
+  EXPECT_RUN(2, "percent-encoded", FIXED_RATE, port, "/a b", "1", "1");
+  EXPECT_RUN(2, "not a rate", FIXED_RATE, port, "/small", "0", "1");
   server_finish();
 }
 

@@ -18,5 +18,7 @@ int child_finish(child_t child);
 
 /* Run it to its end: it must exit with `status`, having printed `text`. */
 void expect_run(const char* const* argv, int status, const char* text);
+#define EXPECT_RUN(status, text, ...) \
+  expect_run((const char* const[]){__VA_ARGS__, NULL}, status, text)
 
 #endif

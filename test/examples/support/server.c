@@ -31,6 +31,15 @@ static int count_in_use(void) {
 
 static int in_use_when_idle;
 
+void server_launch(const char* const* argv, int input, const char* greeting) {
+  char line[128];
+
+  server.child = child_start(argv, input, STDERR_FILENO);
+  REQUIRE(fgets(line, sizeof(line), server.child.output) != NULL);
+  REQUIRE_OK(strncmp(line, greeting, strlen(greeting)));
+  server.port = (int) strtol(line + strlen(greeting), NULL, 10);
+}
+
 void server_start_program(const char* program, int setup, int input) {
   static const char* const options[SETUPS][2] = {
       [INLINE] = {"inline"},
@@ -39,7 +48,6 @@ void server_start_program(const char* program, int setup, int input) {
       [MOVED] = {"moved"},
       [MOVED_HEAVY] = {"moved", "--move=heavy"},
   };
-  static const char greeting[] = "listening on http://127.0.0.1:";
   const char* const argv[] = {program,
                               "--root=root",
                               "--port=0",
@@ -47,13 +55,9 @@ void server_start_program(const char* program, int setup, int input) {
                               options[setup][0],
                               options[setup][1],
                               NULL};
-  char line[128];
 
   site_create();
-  server.child = child_start(argv, input, STDERR_FILENO);
-  REQUIRE(fgets(line, sizeof(line), server.child.output) != NULL);
-  REQUIRE_OK(strncmp(line, greeting, strlen(greeting)));
-  server.port = (int) strtol(line + strlen(greeting), NULL, 10);
+  server_launch(argv, input, "listening on http://127.0.0.1:");
   in_use_when_idle = count_in_use();
 }
 

@@ -16,6 +16,9 @@ typedef struct {
 
 extern server_t server;
 
+/* Any server. The first line that it prints is `greeting` and its port. */
+void server_launch(const char* const* argv, int input, const char* greeting);
+
 void server_start(int setup);
 void server_start_program(const char* program, int setup, int input);
 

@@ -33,9 +33,13 @@ void site_write(const char* path, size_t size) {
   free(bytes);
 }
 
-void site_create(void) {
+void site_create_empty(void) {
   REQUIRE(mkdtemp(directory) != NULL);
   REQUIRE_OK(chdir(directory));
+}
+
+void site_create(void) {
+  site_create_empty();
   REQUIRE_OK(mkdir("root", 0700));
   site_write("root/small", SMALL_SIZE);
   site_write("root/large", LARGE_SIZE);

@@ -8,6 +8,7 @@ enum { SMALL_SIZE = 100, LARGE_SIZE = 700001 };
 
 /* Enters it. The root starts with the files "small" and "large". */
 void site_create(void);
+void site_create_empty(void);
 void site_remove(void);
 
 /* A file's bytes follow from its size, and compress to about a third. */
