@@ -10,6 +10,7 @@
 #include "uvsched/event.h"
 #include "uvsched/executor.h"
 #include "uvsched/metrics.h"
+#include "uvsched/future.h"
 #include "uvsched/sched.h"
 #include "uvsched/stream.h"
 #include "uvsched/task.h"

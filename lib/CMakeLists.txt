@@ -55,6 +55,13 @@ add_library(uvsched
   sched/sched.c
   sched/shared.c
   sched/stats.c
+  flow/combine.c
+  flow/future.c
+  flow/promise.c
+  flow/run.c
+  flow/settle.c
+  flow/then.c
+  flow/wait.c
   flow/queue_work.c
   flow/stream_move.c
 )

@@ -12,6 +12,7 @@
   X(hot_start, "from post to start, back to back")                         \
   X(cold_start, "from post to start, after 1 ms idle")                     \
   X(hop, "a task yields or posts itself again; per hop")                   \
+  X(futures, "a continuation, a function's future, and their allocations") \
   X(blocker, "8 no-ops while one of 2 threads sleeps for 2 ms")            \
   X(isolation, "a stat while 64 jobs of 20 ms fill libuv's pool")          \
   X(timers, "start, reschedule and cancel on the owning loop; per timer")  \

@@ -1,0 +1,154 @@
+/* Futures: the outcome of work that may not have ended yet.
+ *
+ * A future settles once, with a status (negative for a failure) and a value,
+ * and never changes again. It is one allocation, and counts its references.
+ * A call that returns a future through its first argument gives the caller one
+ * reference. No call uses up a reference that it is passed, and releasing a
+ * future neither cancels it nor drops its continuations.
+ *
+ * Any thread may call anything here, unless a function says otherwise. After an
+ * error (UV_EINVAL, UV_ENOMEM and those named) nothing was made, and no
+ * callback runs.
+ */
+#ifndef UVSCHED_FUTURE_H
+#define UVSCHED_FUTURE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "uvsched/base.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The status of a future that has not settled. */
+#define UVS_PENDING INT32_MAX
+
+typedef struct uvs_future_s uvs_future_t;
+typedef struct uvs_promise_s uvs_promise_t; /* the right to settle one future */
+
+/* Frees a value that nobody took, on the thread that drops the last reference
+ * to its future. */
+typedef void (*uvs_free_cb)(void* value);
+
+/* What these two return becomes the status of `self`. The futures are borrowed
+ * for the call. A uvs_run_cb may also return UVS_YIELD. */
+typedef int (*uvs_run_cb)(uvs_future_t* self, void* arg);
+typedef int (*uvs_then_cb)(uvs_future_t* self, uvs_future_t* source, void* arg);
+
+/* ---- Making one ------------------------------------------------------- */
+
+/* Run `cb` on `executor`, with the errors of uvs_submit(). If the task is
+ * cancelled, dropped or loses its thread, the future fails with the status that
+ * a `done` would get. It never settles while `cb` runs, so `arg` can be freed
+ * once it has. */
+UVS_EXTERN int uvs_future_run(uvs_future_t** future,
+                              uvs_executor_t* executor,
+                              uvs_run_cb cb,
+                              void* arg);
+
+/* Call `cb` on `executor` once `source` has settled, with success or failure:
+ * exactly once, never sooner and never inside this call. A full queue does not
+ * refuse it. The continuations of one future run one after another, in the
+ * order added. `next` may be NULL.
+ *
+ * A NULL executor means uvs_current(), and UV_EINVAL where that is NULL: on the
+ * host loop pass uvs_host(). Added on the loop where it will run, it keeps that
+ * loop alive. UV_ESHUTDOWN, UV_ESRCH: the executor takes no more work.
+ *
+ * An executor that shuts down does not wait for `source`. `cb` may then be
+ * called elsewhere, with uvs_future_cancelled(self) set: after a uvs_run_cb,
+ * where uvs_submit() would have put its `done`; otherwise on the thread that
+ * settles `source`. */
+UVS_EXTERN int uvs_future_then(uvs_future_t** next,
+                               uvs_future_t* source,
+                               uvs_executor_t* executor,
+                               uvs_then_cb cb,
+                               void* arg);
+
+/* `limited` gets the status and value of `source`, unless `timeout_ms` passes
+ * first: then it fails with UV_ETIMEDOUT and `source` is cancelled, but its
+ * function may still be running. A result that is ready beats the timeout.
+ * The timer runs on `executor` (NULL as above). If that shuts down, the time is
+ * up at once and the status is UV_ECANCELED. */
+UVS_EXTERN int uvs_future_timeout(uvs_future_t** limited,
+                                  uvs_future_t* source,
+                                  uvs_executor_t* executor,
+                                  uint64_t timeout_ms);
+
+/* Settles when every input has: with 0, or with the first failure in input
+ * order. It has no value; see uvs_future_input(). All of nothing succeeds. */
+UVS_EXTERN int uvs_future_all(uvs_future_t** all,
+                              uvs_future_t* const* inputs,
+                              size_t count);
+
+/* Takes the status and value of the first input to succeed, and cancels the
+ * others without waiting for them. If all fail, it fails as the first in input
+ * order did. Any of nothing is UV_EINVAL. */
+UVS_EXTERN int uvs_future_any(uvs_future_t** any,
+                              uvs_future_t* const* inputs,
+                              size_t count);
+
+/* ---- Promises --------------------------------------------------------- */
+
+/* The caller gets one reference to each. */
+UVS_EXTERN int uvs_promise_create(uvs_promise_t** promise,
+                                  uvs_future_t** future);
+
+/* The first outcome is final. UV_EALREADY: it had settled or was cancelled.
+ * UV_EINVAL: `status` is UVS_PENDING. The call always takes `value` over, and
+ * after an error has freed it. `free_cb` may be NULL. */
+UVS_EXTERN int uvs_promise_settle(uvs_promise_t* promise,
+                                  int status,
+                                  void* value,
+                                  uvs_free_cb free_cb);
+
+/* The last release of an unsettled promise fails its future with UV_EPIPE. */
+UVS_EXTERN void uvs_promise_retain(uvs_promise_t* promise);
+UVS_EXTERN void uvs_promise_release(uvs_promise_t* promise); /* or NULL */
+
+/* ---- From a future's own function ------------------------------------- */
+
+/* Give `self` its value, freeing an earlier one. `free_cb` may be NULL. */
+UVS_EXTERN void uvs_future_set_value(uvs_future_t* self,
+                                     void* value,
+                                     uvs_free_cb free_cb);
+
+/* Nonzero once it was asked to end: by a cancel, by a timeout, or in a
+ * uvs_run_cb by an abort. */
+UVS_EXTERN int uvs_future_cancelled(const uvs_future_t* self);
+
+/* ---- Using one -------------------------------------------------------- */
+
+/* UVS_PENDING until it has settled. */
+UVS_EXTERN int uvs_future_status(const uvs_future_t* future);
+
+/* The value, which the future still owns. NULL while pending or once taken. */
+UVS_EXTERN void* uvs_future_value(const uvs_future_t* future);
+
+/* The value, which is now the caller's to free. Only one caller gets it. */
+UVS_EXTERN void* uvs_future_take(uvs_future_t* future);
+
+/* An input of an all, any or timeout, valid as long as `future`; or NULL. */
+UVS_EXTERN uvs_future_t* uvs_future_input(const uvs_future_t* future,
+                                          size_t index);
+
+/* Block until it has settled, then return 0 whatever its status. UV_ETIMEDOUT
+ * leaves the future as it is. UV_EINVAL on a loop's thread: a private one, or
+ * that of a host or attached loop. */
+UVS_EXTERN int uvs_future_wait(uvs_future_t* future, uint64_t timeout_ms);
+
+/* Ask it to end, and with it every future that it waits for. A promise's future
+ * and a function that has not started fail with UV_ECANCELED. A running
+ * function sees uvs_future_cancelled(), and what it returns stands. A
+ * continuation is still called. UV_EALREADY: it had settled. */
+UVS_EXTERN int uvs_future_cancel(uvs_future_t* future);
+
+UVS_EXTERN void uvs_future_retain(uvs_future_t* future);
+UVS_EXTERN void uvs_future_release(uvs_future_t* future); /* or NULL */
+
+#ifdef __cplusplus
+}
+#endif
+#endif

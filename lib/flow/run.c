@@ -1,0 +1,82 @@
+/* The future of a function.
+ *
+ * It settles as soon as the function returns, so that the outcome does not wait
+ * for the submitter's loop. The task's `done` settles it if the function never
+ * did, and is a safe place for the continuations whose executor has gone. */
+#include "base/alloc.h"
+#include "flow/future.h"
+
+typedef struct {
+  uvs_future_t future; /* the task has a reference */
+  uvs_task_t task;
+  uvs_run_cb cb;
+  uvs__list_t stranded;
+} run_t;
+
+static int run_work(uvs_task_t* task) {
+  run_t* run = UVS__CONTAINER_OF(task, run_t, task);
+  uvs__agenda_t agenda = {.here = uvs_current()};
+  int status = run->cb(&run->future, task->data);
+
+  if (status == UVS_YIELD)
+    return UVS_YIELD;
+
+  uvs__future_settle(&run->future, status, &agenda);
+  uvs__agenda_spread(&agenda);
+  run->stranded = agenda.stranded;
+  return status;
+}
+
+static void run_done(uvs_task_t* task, int status) {
+  run_t* run = UVS__CONTAINER_OF(task, run_t, task);
+  uvs__agenda_t agenda = {.here = uvs_current(), .stranded = run->stranded};
+
+  if (uvs__future_pending(&run->future))
+    uvs__future_settle(&run->future, status, &agenda);
+
+  uvs_future_release(&run->future);
+  uvs__agenda_finish(&agenda);
+}
+
+static void cancel_run(uvs_future_t* future, uvs__agenda_t* agenda) {
+  /* Continuations may count on `settles_on`, and `done` does run there. */
+  if (uvs_cancel(&((run_t*) future)->task) == 0 && future->settles_on == NULL)
+    uvs__future_settle(future, UV_ECANCELED, agenda);
+}
+
+static bool run_aborted(const uvs_future_t* future) {
+  return uvs_cancelled(&((const run_t*) future)->task) != 0;
+}
+
+static const uvs__future_kind_t run_kind = {.cancel = cancel_run,
+                                            .aborted = run_aborted};
+
+int uvs_future_run(uvs_future_t** future,
+                   uvs_executor_t* executor,
+                   uvs_run_cb cb,
+                   void* arg) {
+  run_t* run;
+  int err;
+
+  if (future == NULL || executor == NULL || cb == NULL)
+    return UV_EINVAL;
+
+  run = uvs__future_new(sizeof(*run), &run_kind, 2);
+  if (run == NULL)
+    return UV_ENOMEM;
+
+  run->task = (uvs_task_t){.data = arg, .label = "future"};
+  run->cb = cb;
+  run->stranded = (uvs__list_t){0};
+  if (executor == uvs_current())
+    run->future.settles_on = executor;
+
+  err = uvs_submit(executor, &run->task, run_work, run_done);
+  if (err != 0) {
+    uvs__free(run);
+    return err;
+  }
+
+  *future = &run->future;
+  return 0;
+}

@@ -1,0 +1,257 @@
+/* Continuations.
+ *
+ * A future's continuations queue up, and each gets the turn from the one before
+ * it, the first from the settler. By then its executor may be full, closing or
+ * freed, so it is never simply posted to from afar. Instead it is one of:
+ *
+ *   idle    Whoever gives it the turn runs on its executor, which therefore
+ *           exists. It is posted, or called on the spot if that is refused.
+ *   parked  Its task is a timer that is never due, with `done` on the executor.
+ *           The turn ends the timer, and a `done` cannot be refused.
+ *
+ * A shutdown ends the timer early and leaves it idle. If the turn then comes
+ * from elsewhere, it is called there, marked as cancelled. */
+#include <pthread.h>
+
+#include "base/alloc.h"
+#include "flow/future.h"
+
+/* Whoever sets the second of these bits sees to the call. */
+enum { IDLE = 1, HAS_TURN = 2 };
+
+typedef struct {
+  uvs_future_t future; /* one reference until `cb` has returned */
+  uvs_task_t task;
+  uvs_then_cb cb;
+  uvs_future_t* source; /* a reference while `future` is pending */
+  uvs__link_t queued;   /* in source->continuations */
+  uvs__link_t stranded;
+  _Atomic(unsigned) state;
+} then_t;
+
+typedef struct {
+  then_t* then;
+  uvs__agenda_t* agenda;
+} call_t;
+
+static uvs_executor_t* executor_of(const then_t* then) {
+  return then->future.settles_on;
+}
+
+/* Returns the bits from before. */
+static unsigned mark(then_t* then, unsigned bit) {
+  /* Pairs with itself: it hands over the idle task, or the source's outcome. */
+  return atomic_fetch_or_explicit(&then->state, bit, memory_order_acq_rel);
+}
+
+static void pass_turn(then_t* then, uvs__agenda_t* agenda) {
+  uvs_future_t* source = then->source;
+  uvs__link_t* next;
+
+  uvs__lock(&source->lock);
+  uvs__list_remove(&source->continuations, &then->queued);
+  next = source->continuations.head;
+  uvs__unlock(&source->lock);
+
+  if (next != NULL)
+    uvs__then_give_turn(next, agenda);
+}
+
+static void finish(then_t* then, int status, uvs__agenda_t* agenda) {
+  uvs__future_settle(&then->future, status, agenda);
+  pass_turn(then, agenda);
+  uvs_future_release(then->source);
+  uvs_future_release(&then->future);
+}
+
+static void on_thread_death(void* arg) {
+  call_t* call = arg;
+
+  finish(call->then, UV_ESRCH, call->agenda);
+  uvs__agenda_finish(call->agenda);
+}
+
+/* Neither a post nor a `done` is told when its thread dies. */
+static void call(then_t* then, uvs__agenda_t* agenda) {
+  call_t frame = {then, agenda};
+  int status;
+
+  pthread_cleanup_push(on_thread_death, &frame);
+  status = then->cb(&then->future, then->source, then->task.data);
+  pthread_cleanup_pop(0);
+
+  finish(then, status == UVS_PENDING ? UV_EINVAL : status, agenda);
+}
+
+static void call_on_executor(uvs_task_t* task) {
+  then_t* then = UVS__CONTAINER_OF(task, then_t, task);
+  uvs__agenda_t agenda = {.here = executor_of(then)};
+
+  call(then, &agenda);
+  uvs__agenda_finish(&agenda);
+}
+
+void uvs__then_call_stranded(uvs__link_t* link, uvs__agenda_t* agenda) {
+  then_t* then = UVS__CONTAINER_OF(link, then_t, stranded);
+
+  /* Relaxed: the flag carries no data. */
+  if (agenda->here != executor_of(then))
+    atomic_store_explicit(&then->future.cancelled, true, memory_order_relaxed);
+
+  call(then, agenda);
+}
+
+static int end_series(uvs_task_t* task) {
+  (void) task;
+  return 1;
+}
+
+static void on_unparked(uvs_task_t* task, int status) {
+  (void) status;
+  if (mark(UVS__CONTAINER_OF(task, then_t, task), IDLE) & HAS_TURN)
+    call_on_executor(task);
+}
+
+/* A series, because UVS_FINISH_DELAYED would wait for a one-shot timer. */
+static int park(then_t* then) {
+  atomic_init(&then->state, 0);
+  return uvs_repeat(executor_of(then),
+                    &then->task,
+                    end_series,
+                    on_unparked,
+                    UVS_FOREVER,
+                    UVS_FOREVER,
+                    UVS_FIXED_DELAY);
+}
+
+/* False if it is idle, and so the caller's to run. */
+static bool unpark(then_t* then) {
+  bool parked;
+
+  /* Acquire pairs with mark(). */
+  if (atomic_load_explicit(&then->state, memory_order_acquire) & IDLE)
+    return false;
+
+  /* Once it has the turn, a shutdown can run and free it at any moment. */
+  uvs_future_retain(&then->future);
+  parked = !(mark(then, HAS_TURN) & IDLE);
+  if (parked)
+    uvs_reschedule(&then->task, 0);
+  uvs_future_release(&then->future);
+  return parked;
+}
+
+void uvs__then_give_turn(uvs__link_t* link, uvs__agenda_t* agenda) {
+  then_t* then = UVS__CONTAINER_OF(link, then_t, queued);
+
+  if (unpark(then))
+    return;
+
+  if (agenda->here != executor_of(then) ||
+      uvs_post(agenda->here, &then->task, call_on_executor) != 0)
+    uvs__list_append(&agenda->stranded, &then->stranded);
+}
+
+/* Where a continuation added now would get its turn from. Under the lock. */
+static uvs_executor_t* turn_comes_from(uvs_future_t* source) {
+  uvs__link_t* first = source->continuations.head;
+
+  if (first != NULL)
+    return executor_of(UVS__CONTAINER_OF(first->prev, then_t, queued));
+
+  return uvs__future_pending(source) ? source->settles_on : uvs_current();
+}
+
+/* Unlocks the source. True if the turn is the caller's to give. */
+static bool join_queue(then_t* then) {
+  uvs_future_t* source = then->source;
+  bool has_turn =
+      uvs__list_empty(&source->continuations) && !uvs__future_pending(source);
+
+  uvs__list_append(&source->continuations, &then->queued);
+  uvs__unlock(&source->lock);
+  return has_turn;
+}
+
+/* Others may have queued up behind it meanwhile. */
+static int withdraw(then_t* then, int err) {
+  uvs__agenda_t agenda = {.here = uvs_current()};
+
+  pass_turn(then, &agenda);
+  uvs__agenda_finish(&agenda);
+  return err;
+}
+
+static int attach(then_t* then) {
+  uvs_future_t* source = then->source;
+  int err;
+
+  uvs__lock(&source->lock);
+  if (turn_comes_from(source) == executor_of(then)) {
+    if (!join_queue(then) ||
+        uvs_post(executor_of(then), &then->task, call_on_executor) == 0)
+      return 0;
+
+    err = park(then); /* a timer needs no room in the queue */
+    if (err != 0)
+      return withdraw(then, err);
+  } else {
+    uvs__unlock(&source->lock);
+    err = park(then);
+    if (err != 0)
+      return err;
+
+    uvs__lock(&source->lock);
+    if (!join_queue(then))
+      return 0;
+  }
+
+  return unpark(then) ? 0 : withdraw(then, UV_ESHUTDOWN);
+}
+
+static void cancel_then(uvs_future_t* future, uvs__agenda_t* agenda) {
+  if (!uvs__future_claim(future))
+    return;
+
+  uvs__future_cancel(((then_t*) future)->source, agenda);
+  uvs__unlock(&future->lock);
+}
+
+static const uvs__future_kind_t then_kind = {.cancel = cancel_then};
+
+int uvs_future_then(uvs_future_t** next,
+                    uvs_future_t* source,
+                    uvs_executor_t* executor,
+                    uvs_then_cb cb,
+                    void* arg) {
+  then_t* then;
+  int err;
+
+  if (executor == NULL)
+    executor = uvs_current();
+  if (source == NULL || executor == NULL || cb == NULL)
+    return UV_EINVAL;
+
+  then = uvs__future_new(sizeof(*then), &then_kind, next != NULL ? 2 : 1);
+  if (then == NULL)
+    return UV_ENOMEM;
+
+  then->future.settles_on = executor;
+  then->task =
+      (uvs_task_t){.data = arg, .label = "continuation", .reply_to = executor};
+  then->cb = cb;
+  then->source = source;
+  atomic_init(&then->state, IDLE);
+
+  uvs_future_retain(source);
+  err = attach(then);
+  if (err != 0) {
+    uvs_future_release(source);
+    uvs__free(then);
+    return err;
+  }
+
+  if (next != NULL)
+    *next = &then->future;
+  return 0;
+}

@@ -1,0 +1,79 @@
+/* Blocking a plain thread until a future has settled. */
+#include <pthread.h>
+
+#include "base/time.h"
+#include "exec/executor.h"
+#include "flow/future.h"
+
+/* uv_cond_timedwait() overflows on the longest timeouts. */
+#define LONGEST_WAIT (3600000 * UVS__MS)
+
+typedef struct {
+  uvs__watcher_t watcher;
+  uv_mutex_t mutex;
+  uv_cond_t cond;
+  bool notified;
+} waiter_t;
+
+static void notify(uvs__watcher_t* watcher, uvs__agenda_t* agenda) {
+  waiter_t* waiter = UVS__CONTAINER_OF(watcher, waiter_t, watcher);
+
+  (void) agenda;
+  uv_mutex_lock(&waiter->mutex);
+  waiter->notified = true;
+  uv_cond_signal(&waiter->cond);
+  uv_mutex_unlock(&waiter->mutex);
+}
+
+static bool sleep_until(waiter_t* waiter, uint64_t deadline) {
+  uint64_t now;
+  bool notified;
+
+  uv_mutex_lock(&waiter->mutex);
+  while (!waiter->notified && (now = uv_hrtime()) < deadline)
+    uv_cond_timedwait(&waiter->cond,
+                      &waiter->mutex,
+                      uvs__earlier(deadline - now, LONGEST_WAIT));
+  notified = waiter->notified;
+  uv_mutex_unlock(&waiter->mutex);
+  return notified;
+}
+
+static int block(uvs_future_t* future, waiter_t* waiter, uint64_t deadline) {
+  if (!uvs__future_watch(future, &waiter->watcher) ||
+      sleep_until(waiter, deadline))
+    return 0;
+  if (uvs__future_unwatch(future, &waiter->watcher))
+    return UV_ETIMEDOUT;
+
+  /* It settled just now, and the settler is about to touch the waiter. */
+  sleep_until(waiter, UVS__NEVER);
+  return 0;
+}
+
+int uvs_future_wait(uvs_future_t* future, uint64_t timeout_ms) {
+  waiter_t waiter = {.watcher.notify = notify};
+  int cancel_state;
+  int err;
+
+  if (future == NULL || uvs__on_loop_thread())
+    return UV_EINVAL;
+  if (!uvs__future_pending(future))
+    return 0;
+
+  err = uv_mutex_init(&waiter.mutex);
+  if (err != 0)
+    return err;
+
+  err = uv_cond_init(&waiter.cond);
+  if (err == 0) {
+    /* The future points into this stack. */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    err = block(future, &waiter, uvs__after_ms(uv_hrtime(), timeout_ms));
+    pthread_setcancelstate(cancel_state, &cancel_state);
+    uv_cond_destroy(&waiter.cond);
+  }
+
+  uv_mutex_destroy(&waiter.mutex);
+  return err;
+}
