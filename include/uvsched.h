@@ -13,6 +13,7 @@
 #include "uvsched/future.h"
 #include "uvsched/sched.h"
 #include "uvsched/stream.h"
+#include "uvsched/service.h"
 #include "uvsched/task.h"
 #include "uvsched/work.h"
 

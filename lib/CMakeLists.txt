@@ -56,14 +56,23 @@ add_library(uvsched
   sched/shared.c
   sched/stats.c
   flow/combine.c
+  flow/consumer.c
+  flow/cycle.c
   flow/future.c
+  flow/lag.c
+  flow/lifecycle.c
+  flow/notice.c
+  flow/pace.c
   flow/promise.c
+  flow/queue.c
+  flow/queue_work.c
   flow/run.c
+  flow/service.c
   flow/settle.c
+  flow/steer.c
+  flow/stream_move.c
   flow/then.c
   flow/wait.c
-  flow/queue_work.c
-  flow/stream_move.c
 )
 add_library(uvsched::uvsched ALIAS uvsched)
 

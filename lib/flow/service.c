@@ -1,0 +1,120 @@
+/* Creating a service, and freeing it. */
+#include "flow/service.h"
+
+#include "base/alloc.h"
+
+#define MAX_CONSUMERS 1024
+
+static bool within(int32_t value, int32_t low, int32_t high) {
+  return value >= low && value <= high;
+}
+
+static bool options_valid(const uvs_service_options_t* options) {
+  for (size_t i = 0; i < sizeof(options->reserved) / sizeof(void*); i++)
+    if (options->reserved[i] != NULL)
+      return false;
+
+  return options->cycle != NULL &&
+         within(options->consumers, 0, MAX_CONSUMERS) &&
+         within(options->priority, UVS_PRIORITY_LOW, UVS_PRIORITY_CRITICAL) &&
+         options->backoff_ms >= UVS_OFF && options->max_backoff_ms >= 0 &&
+         options->queue_capacity >= 0 &&
+         (options->queue_capacity == 0 || options->on_drop != NULL) &&
+         within(
+             options->full_policy, UVS_FULL_BLOCK, UVS_FULL_DISCARD_OLDEST) &&
+         options->pace.target_lag_us >= 0 &&
+         within(options->pace.min_share, 0, 100);
+}
+
+static void default_to(int32_t* option, int32_t value) {
+  if (*option == 0)
+    *option = value;
+}
+
+static void fill_defaults(uvs_service_options_t* options) {
+  if (options->name == NULL)
+    options->name = "service";
+  if (options->executor == NULL && options->loop == NULL)
+    options->loop = uv_default_loop();
+
+  default_to(&options->consumers, 1);
+  default_to(&options->backoff_ms, 10);
+  default_to(&options->max_backoff_ms, 5000);
+  default_to(&options->pace.target_lag_us, 1000);
+  default_to(&options->pace.min_share, 10);
+}
+
+int uvs_service_create(uvs_service_t** service,
+                       const uvs_service_options_t* options) {
+  uvs_service_options_t filled;
+  uvs_service_t* made;
+  int err;
+
+  if (service == NULL || options == NULL || !options_valid(options))
+    return UV_EINVAL;
+
+  filled = *options;
+  fill_defaults(&filled);
+  made = uvs__calloc(
+      1, sizeof(*made) + (size_t) filled.consumers * sizeof(uvs_cycle_t));
+  if (made == NULL)
+    return UV_ENOMEM;
+
+  err = uv_mutex_init(&made->mutex);
+  if (err != 0)
+    goto free_memory;
+
+  err = uv_cond_init(&made->room);
+  if (err != 0)
+    goto destroy_mutex;
+
+  made->options = filled;
+  made->creator = uv_thread_self();
+  atomic_init(&made->refs, 1);
+  *service = made;
+  return 0;
+
+destroy_mutex:
+  uv_mutex_destroy(&made->mutex);
+free_memory:
+  uvs__free(made);
+  return err;
+}
+
+bool uvs__service_on_own_loop(const uvs_service_t* service) {
+  uv_thread_t self = uv_thread_self();
+
+  return service->options.executor == NULL &&
+         uv_thread_equal(&self, &service->creator);
+}
+
+void uvs__service_retain(uvs_service_t* service) {
+  /* Relaxed: the caller has some other reason to know that it is alive. */
+  atomic_fetch_add_explicit(&service->refs, 1, memory_order_relaxed);
+}
+
+void uvs__service_release(uvs_service_t* service) {
+  /* Pairs with itself: every holder's use comes before the freeing. */
+  if (atomic_fetch_sub_explicit(&service->refs, 1, memory_order_acq_rel) != 1)
+    return;
+
+  uv_cond_destroy(&service->room);
+  uv_mutex_destroy(&service->mutex);
+  uvs__free(service);
+}
+
+void uvs_service_destroy(uvs_service_t* service) {
+  if (service == NULL)
+    return;
+
+  uvs_service_stop(service, UVS_STOP_NOW);
+  uvs__service_release(service);
+}
+
+void uvs_service_stats(uvs_service_t* service, uvs_service_stats_t* stats) {
+  uv_mutex_lock(&service->mutex);
+  *stats = service->stats;
+  stats->paused = service->paused;
+  stats->share = service->probe != NULL ? service->pace.share : 100;
+  uv_mutex_unlock(&service->mutex);
+}

@@ -1,0 +1,141 @@
+/* A service's insides.
+ *
+ *   FRESH --start--> RUNNING --stop--> DRAINING --stop--> HALTING
+ *     |                 ^     \___________ the last consumer ends
+ *    stop             start                       |
+ *     +------------> STOPPED <---after on_exit--- ENDING
+ *
+ * A consumer that has not ended always has one request out: a timer whose
+ * `done` is on the service's executor, or its work in libuv's pool. That `done`
+ * comes whatever happens to the executor, and the last one ends the run.
+ *
+ * Nobody tells a consumer what to do. It works that out from the state below,
+ * and whoever changes the state rouses it to look again. */
+#ifndef UVS_FLOW_SERVICE_H
+#define UVS_FLOW_SERVICE_H
+
+#include "flow/future.h"
+#include "flow/pace.h"
+
+#define UVS__ITEM_LEVELS (UVS_PRIORITY_CRITICAL - UVS_PRIORITY_LOW + 1)
+
+typedef enum {
+  UVS__SERVICE_FRESH,
+  UVS__SERVICE_RUNNING,
+  UVS__SERVICE_DRAINING, /* from here on, pushes are refused */
+  UVS__SERVICE_HALTING,
+  UVS__SERVICE_ENDING,
+  UVS__SERVICE_STOPPED
+} uvs__service_phase_t;
+
+typedef enum {
+  UVS__STEP_NONE,
+  UVS__STEP_START_HOOK,
+  UVS__STEP_CYCLE
+} uvs__step_t;
+
+typedef struct uvs__await_s uvs__await_t;
+typedef struct uvs__lag_probe_s uvs__lag_probe_t;
+
+/* What a cycle did, and what it asked for. */
+typedef struct {
+  uint64_t began, ended;
+  uint64_t sleep_ms;
+  bool drains; /* it began during a drain */
+  bool sleeps;
+  bool hurries;
+  bool took_items;
+} uvs__cycle_log_t;
+
+/* A consumer. While `armed` it belongs to the service's mutex; otherwise to
+ * whoever runs its step, apart from `woken` and `armed`. */
+struct uvs_cycle_s {
+  uvs_service_t* service;
+  uvs_task_t task;
+  uv_work_t work;
+  int index;
+
+  bool armed;
+  bool woken;
+  bool quits;
+  uint64_t due; /* of the armed timer */
+
+  uvs__step_t step; /* the one that is running, or has just run */
+  int result;
+  uvs__cycle_log_t last;
+
+  uvs_future_t* awaited;
+  uvs__await_t* await; /* valid while `awaited` is pending */
+
+  uint64_t rests_until; /* back-off and pacing, which no wake cuts short */
+  uint64_t backoff_ms;
+  uvs__rest_t rest;
+};
+
+struct uvs_service_s {
+  uvs_service_options_t options; /* with the defaults filled in */
+  uv_thread_t creator;
+  _Atomic(size_t) refs; /* user, run, probe, awaits and blocked pushers */
+
+  uv_mutex_t mutex; /* for the rest; never held around user code */
+  uvs__service_phase_t phase;
+  uvs_executor_t* executor; /* of the timers: the user's, or the loop's */
+  int status;               /* of this run, or the last */
+  bool prepared;            /* the start hook has had its turn */
+  bool exit_called;
+  bool paused;
+  uvs_service_stats_t stats;
+
+  uvs__list_t items[UVS__ITEM_LEVELS];
+  uvs__list_t leftovers; /* to hand back at the end of the run */
+  uv_cond_t room;        /* for blocked pushers */
+
+  uvs__list_t room_notices;
+  uvs__list_t pause_notices;
+  uvs__list_t stop_notices;
+
+  uvs__pace_t pace;
+  uvs__lag_probe_t* probe;
+
+  uvs_cycle_t consumers[];
+};
+
+static inline bool uvs__service_accepts(const uvs_service_t* service) {
+  return service->phase <= UVS__SERVICE_RUNNING;
+}
+
+static inline bool uvs__service_in_run(const uvs_service_t* service) {
+  return service->phase != UVS__SERVICE_FRESH &&
+         service->phase != UVS__SERVICE_STOPPED;
+}
+
+/* Without the mutex. */
+void uvs__service_retain(uvs_service_t* service);
+void uvs__service_release(uvs_service_t* service);
+bool uvs__service_on_own_loop(const uvs_service_t* service);
+void uvs__service_end_run(void* arg);
+void uvs__queue_hand_back(uvs_service_t* service, uvs__list_t* items);
+
+/* Unlocks the mutex, then delivers the room and pause notices that are due. */
+void uvs__service_unlock(uvs_service_t* service);
+
+/* With the mutex. */
+void uvs__service_wind_down(uvs_service_t* service,
+                            uvs__service_phase_t phase,
+                            int status);
+void uvs__queue_clear(uvs_service_t* service, uvs__list_t* items);
+
+int uvs__consumer_start(uvs_service_t* service, int index);
+void uvs__consumers_rouse(uvs_service_t* service);
+void uvs__consumers_rouse_one(uvs_service_t* service);
+/* Returns the future, or NULL, to be released once the mutex is unlocked: that
+ * may free a value. */
+uvs_future_t* uvs__cycle_end_await(uvs_cycle_t* cycle);
+
+int uvs__lag_start(uvs_service_t* service);
+void uvs__lag_stop(uvs_service_t* service);
+void uvs__lag_sample(uvs_service_t* service, uint64_t now);
+/* How long a consumer rests after the cycle that it has just run. */
+uint64_t uvs__lag_rest(uvs_cycle_t* cycle);
+
+#endif
