@@ -161,3 +161,25 @@ TEST(a_second_signal_changes_nothing) {
   gate_open();
   gated_server_await_exit();
 }
+
+/* Those bound for the held thread are still on their way when it stops. */
+TEST(a_signal_catches_connections_in_mid_move) {
+  enum { EARLY = 1, CLIENTS = EARLY + 8 * MOST_THREADS };
+  int witness;
+
+  gated_server_start(MOVED_HEAVY);
+  ask_for_compression(EARLY);
+  WAIT_UNTIL(gate_count(JOB_BEGAN) == EARLY);
+  for (int i = EARLY; i < CLIENTS; i++) {
+    fds[i] = client_connect();
+    send_get(fds[i], "/missing", ZSTD);
+  }
+  witness = client_connect();
+  send_get(witness, "/missing", "");
+  expect_status(witness, 404);
+  REQUIRE_OK(kill(server.child.pid, SIGTERM));
+  expect_end(witness);
+  gate_open();
+  gated_server_await_exit();
+  close_clients(CLIENTS);
+}
