@@ -21,6 +21,7 @@ static std::optional<Sample> spawn(const Case& which, const Entry& entry) {
   if (g_spawn_sync(nullptr, const_cast<char**>(argv), nullptr, G_SPAWN_DEFAULT,
                    nullptr, nullptr, &output, nullptr, &status, &error) &&
       g_spawn_check_wait_status(status, &error) &&
+      /* NOLINTNEXTLINE(cert-err34-c): our own output, and counted */
       sscanf(output, "figure %lg cpu %lg p99 %lg least %lg", &sample.figure,
              &sample.cpu, &sample.p99, &sample.least) == 4)
     return sample;

@@ -57,7 +57,7 @@ void uvs__loop_init(uvs__loop_t* loop, uvs__crew_t* crew);
 int uvs__loop_open(uvs__loop_t* loop, uv_loop_t* uv);
 void uvs__loop_adopt(uvs__loop_t* loop);
 /* All three, for one that frees itself when it has closed. */
-int uvs__loop_create(uvs__loop_t** loop, uv_loop_t* uv);
+int uvs__loop_create(uvs__loop_t** result, uv_loop_t* uv);
 
 /* Any thread: has the loop call `cb`. It needs a visit, and takes no hold, so
  * the caller must know that the loop stays open, or not care. */

@@ -18,7 +18,7 @@ typedef struct {
 
 typedef void (*uvs__leak_cb)(const uv_handle_t* handle, void* arg);
 
-int uvs__private_loop_create(uvs__private_loop_t** loop);
+int uvs__private_loop_create(uvs__private_loop_t** result);
 /* Closes the user's handles, each after `on_leak`, waits for its requests, and
  * closes the loop. */
 void uvs__private_loop_close(uvs__private_loop_t* loop,

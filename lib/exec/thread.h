@@ -2,6 +2,6 @@
 #ifndef UVS_EXEC_THREAD_H
 #define UVS_EXEC_THREAD_H
 
-void uvs__worker_main(void* worker);
+void uvs__worker_main(void* arg);
 
 #endif

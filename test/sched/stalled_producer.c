@@ -73,7 +73,8 @@ TEST_EACH(its_task_is_refused_or_completed, 3) {
 
     fixture_start((uvs_options_t){.threads = 1, .spin_us = UVS_OFF});
     executor = executor_of_kind(_i);
-    accepted = ended = stalled = 0;
+    accepted = 0;
+    ended = stalled = 0;
     uvs_sched_retain(fx.sched);
     producer = thread_start(produce, fx.sched);
     WAIT_UNTIL(stalled);
