@@ -9,11 +9,11 @@
 #include "uvsched/base.h"
 #include "uvsched/event.h"
 #include "uvsched/executor.h"
-#include "uvsched/metrics.h"
 #include "uvsched/future.h"
+#include "uvsched/metrics.h"
 #include "uvsched/sched.h"
-#include "uvsched/stream.h"
 #include "uvsched/service.h"
+#include "uvsched/stream.h"
 #include "uvsched/task.h"
 #include "uvsched/work.h"
 

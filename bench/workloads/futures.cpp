@@ -5,7 +5,7 @@
 
 namespace {
 
-constexpr size_t kCount = 50'000; /* within the default bound */
+constexpr size_t kFutures = 50'000; /* within the default bound */
 
 /* Each continuation adds the next one to its own future. */
 int continue_chain(uvs_future_t* self, uvs_future_t*, void* chain) {
@@ -30,7 +30,7 @@ int count_call(uvs_future_t*, void*) {
 }
 
 void run_futures(Uvsched& pool) {
-  for (size_t i = 0; i < kCount; i++) {
+  for (size_t i = 0; i < kFutures; i++) {
     uvs_future_t* future;
     check(uvs_future_run(&future, pool.executor, count_call, nullptr));
     uvs_future_release(future);
@@ -45,7 +45,7 @@ template <class Round>
   while (watch.elapsed() < kSampleTime) {
     submit_round();
     uv_run(uv_default_loop(), UV_RUN_DEFAULT);
-    tally::await(count += kCount);
+    tally::await(count += kFutures);
   }
   finish(watch.mean(count));
 }
@@ -58,7 +58,7 @@ void time_tasks(Uvsched& pool) {
   struct Job : NoOp<Uvsched> {
     void done() {}
   };
-  std::vector<Job> jobs(kCount);
+  std::vector<Job> jobs(kFutures);
   time_rounds([&] {
     for (Job& job : jobs)
       pool.submit(&job);
@@ -85,18 +85,18 @@ void make_each_kind(Uvsched& pool) {
     uvs_future_release(future);
 }
 
-void count_allocations(Uvsched& pool) {
+void count_future_allocations(Uvsched& pool) {
   /* A loop allocates its table of watchers on its first run. */
   make_each_kind(pool);
   uv_run(uv_default_loop(), UV_RUN_DEFAULT);
   heap::start_counting();
   int64_t before = heap::allocations();
-  for (size_t i = 0; i < kCount; i++)
+  for (size_t i = 0; i < kFutures; i++)
     make_each_kind(pool);
   uv_run(uv_default_loop(), UV_RUN_DEFAULT);
-  tally::await(2 * (kCount + 1));
+  tally::await(2 * (kFutures + 1));
   require(heap::allocations() > before, "allocations are not being counted");
-  finish({per(heap::allocations() - before, 6 * kCount)});
+  finish({per(heap::allocations() - before, 6 * kFutures)});
 }
 
 } // namespace
@@ -111,7 +111,7 @@ Cases workloads::futures() {
        {enter<Uvsched>(1, time_futures),
         uvsched_as("bare task", 1, time_tasks)}},
       {.name = "allocations",
-       .entries = {enter<Uvsched>(1, count_allocations)},
+       .entries = {enter<Uvsched>(1, count_future_allocations)},
        .rows = {{.unit = "allocations", .must = {limit(1)}}},
        .timed = false}};
 }

@@ -6,7 +6,7 @@
 #include "watch/readings.h"
 
 /* `sched` stands for the scheduler, which the meter retains through it. */
-int uvs__meter_create(uvs_meter_t** meter,
+int uvs__meter_create(uvs_meter_t** result,
                       uvs__refs_t* sched,
                       const uvs_meter_options_t* options);
 void uvs__meters_read(uvs__readings_t* readings, const uvs__refs_t* sched);
