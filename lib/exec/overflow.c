@@ -68,12 +68,11 @@ static int discard(uvs__job_t* job) {
 static int discard_oldest(uvs__job_t* job) {
   uvs__crew_t* crew = job->executor->crew;
   uvs__job_t* victim;
-  int err = uvs__victims_claim(&crew->victims, job->level, &victim);
+  int err = uvs__room_evict(crew, job->level, &victim);
 
   if (err != 0)
     return err == UV_ENOBUFS ? discard(job) : err;
 
-  uvs__room_inherit(crew, victim);
   uvs__drop_fetched(victim, UV_ENOBUFS);
   uvs__crew_count(crew, UVS__ENQUEUED, 1);
   uvs__admit(job);

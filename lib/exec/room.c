@@ -137,11 +137,19 @@ void uvs__room_force(uvs__crew_t* crew) {
     atomic_fetch_sub(&crew->room.limit, 1);
 }
 
-void uvs__room_inherit(uvs__crew_t* crew, uvs__job_t* victim) {
+/* The mutex covers the claim too: from then on a consumer may unlink the victim
+ * and free its slot, which nobody must collect. */
+int uvs__room_evict(uvs__crew_t* crew, unsigned level, uvs__job_t** victim) {
+  int err;
+
   uv_mutex_lock(&crew->room.mutex);
-  uvs__drop_fetch(victim);
-  uvs__room_force(crew);
+  err = uvs__victims_claim(&crew->victims, level, victim);
+  if (err == 0) {
+    uvs__drop_fetch(*victim);
+    uvs__room_force(crew);
+  }
   uv_mutex_unlock(&crew->room.mutex);
+  return err;
 }
 
 void uvs__room_give(uvs__crew_t* crew, int64_t slots) {

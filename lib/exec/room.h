@@ -43,8 +43,9 @@ int uvs__room_take(uvs__crew_t* crew);
 int uvs__room_wait(uvs__crew_t* crew);
 /* Takes a slot, even one past the bound. */
 void uvs__room_force(uvs__crew_t* crew);
-/* Takes the slot of a claimed victim, with no moment in which it is free. */
-void uvs__room_inherit(uvs__crew_t* crew, uvs__job_t* victim);
+/* uvs__victims_claim(), which also fetches the victim and takes its slot, with
+ * no moment in which that is free. */
+int uvs__room_evict(uvs__crew_t* crew, unsigned level, uvs__job_t** victim);
 /* Frees slots on behalf of a queue that the room does not collect from. */
 void uvs__room_give(uvs__crew_t* crew, int64_t slots);
 /* Tells those who wait that slots were freed. Call it with no lock held. */
