@@ -196,10 +196,10 @@ int uvs_future_timeout(uvs_future_t** limited,
   if (err != 0)
     return err;
 
+  group->timer.label = "timeout";
+  group->timer.reply_to = executor;
   /* It must not queue behind the very backlog that it guards against. */
-  group->timer = (uvs_task_t){.label = "timeout",
-                              .reply_to = executor,
-                              .priority = UVS_PRIORITY_CRITICAL};
+  group->timer.priority = UVS_PRIORITY_CRITICAL;
   atomic_init(&group->future.refs, 2);
   err = uvs_schedule(executor, &group->timer, NULL, on_time_up, timeout_ms);
   if (err != 0) {

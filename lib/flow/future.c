@@ -1,6 +1,8 @@
 /* A future's memory and its outcome. */
 #include "flow/future.h"
 
+#include <string.h>
+
 #include "base/alloc.h"
 
 void* uvs__future_new(size_t size,
@@ -8,10 +10,15 @@ void* uvs__future_new(size_t size,
                       size_t refs) {
   uvs_future_t* future = uvs__malloc(size);
 
-  if (future != NULL)
-    *future = (uvs_future_t){
-        .kind = kind, .refs = refs, .status = UVS_PENDING, .owner = future};
+  if (future == NULL)
+    return NULL;
 
+  /* glibc's calloc() bypasses the thread's cache of blocks. */
+  memset(future, 0, size);
+  future->kind = kind;
+  future->owner = future;
+  atomic_init(&future->refs, refs);
+  atomic_init(&future->status, UVS_PENDING);
   return future;
 }
 
@@ -60,8 +67,10 @@ void uvs_future_retain(uvs_future_t* future) {
 }
 
 void uvs__future_drop(uvs_future_t* future, uvs__list_t* unused) {
-  /* Pairs with itself: every holder's use comes before the freeing. */
-  if (atomic_fetch_sub_explicit(&future->refs, 1, memory_order_acq_rel) == 1)
+  /* Both pair with the subtraction: every holder's use comes before the
+   * freeing. A sole holder has nobody to tell. */
+  if (atomic_load_explicit(&future->refs, memory_order_acquire) == 1 ||
+      atomic_fetch_sub_explicit(&future->refs, 1, memory_order_acq_rel) == 1)
     uvs__list_append(unused, &future->link);
 }
 

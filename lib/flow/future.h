@@ -21,7 +21,8 @@ typedef struct {
   uvs_executor_t* here;  /* the executor that this code runs on, if known */
   uvs__list_t watchers;  /* to notify */
   uvs__list_t cancelled; /* futures to pass a cancel on from, one ref each */
-  uvs__list_t stranded;  /* continuations that no executor will take */
+  uvs__list_t stranded;  /* continuations to call on this thread */
+  unsigned shortcuts;    /* how many more may be called rather than posted */
 } uvs__agenda_t;
 
 /* Notified once, on the settling thread, before any continuation is called
@@ -64,7 +65,7 @@ struct uvs_promise_s {
   uvs__link_t link; /* for the library's own promises */
 };
 
-/* `size` bytes, of which only the uvs_future_t is initialised. */
+/* `size` bytes, zeroed past the uvs_future_t. */
 void* uvs__future_new(size_t size, const uvs__future_kind_t* kind, size_t refs);
 /* A release that leaves the freeing to its caller. */
 void uvs__future_drop(uvs_future_t* future, uvs__list_t* unused);

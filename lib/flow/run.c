@@ -65,9 +65,9 @@ int uvs_future_run(uvs_future_t** future,
   if (run == NULL)
     return UV_ENOMEM;
 
-  run->task = (uvs_task_t){.data = arg, .label = "future"};
+  run->task.data = arg;
+  run->task.label = "future";
   run->cb = cb;
-  run->stranded = (uvs__list_t){0};
   if (executor == uvs_current())
     run->future.settles_on = executor;
 

@@ -19,6 +19,10 @@
 /* Whoever sets the second of these bits sees to the call. */
 enum { IDLE = 1, HAS_TURN = 2 };
 
+/* A chain on one executor goes through its queue only now and then: often
+ * enough to be fair, as the post costs about as much as all the rest. */
+enum { SHORTCUTS_PER_POST = 15 };
+
 typedef struct {
   uvs_future_t future; /* one reference until `cb` has returned */
   uvs_task_t task;
@@ -67,6 +71,7 @@ static void finish(then_t* then, int status, uvs__agenda_t* agenda) {
 static void on_thread_death(void* arg) {
   call_t* call = arg;
 
+  call->agenda->shortcuts = 0;
   finish(call->then, UV_ESRCH, call->agenda);
   uvs__agenda_finish(call->agenda);
 }
@@ -85,7 +90,8 @@ static void call(then_t* then, uvs__agenda_t* agenda) {
 
 static void call_on_executor(uvs_task_t* task) {
   then_t* then = UVS__CONTAINER_OF(task, then_t, task);
-  uvs__agenda_t agenda = {.here = executor_of(then)};
+  uvs__agenda_t agenda = {.here = executor_of(then),
+                          .shortcuts = SHORTCUTS_PER_POST};
 
   call(then, &agenda);
   uvs__agenda_finish(&agenda);
@@ -141,13 +147,22 @@ static bool unpark(then_t* then) {
   return parked;
 }
 
+/* One at a time: a second might wait behind the first, beside a free thread. */
+static bool take_shortcut(uvs__agenda_t* agenda) {
+  if (agenda->shortcuts == 0 || !uvs__list_empty(&agenda->stranded))
+    return false;
+
+  agenda->shortcuts--;
+  return true;
+}
+
 void uvs__then_give_turn(uvs__link_t* link, uvs__agenda_t* agenda) {
   then_t* then = UVS__CONTAINER_OF(link, then_t, queued);
 
   if (unpark(then))
     return;
 
-  if (agenda->here != executor_of(then) ||
+  if (agenda->here != executor_of(then) || take_shortcut(agenda) ||
       uvs_post(agenda->here, &then->task, call_on_executor) != 0)
     uvs__list_append(&agenda->stranded, &then->stranded);
 }
@@ -237,8 +252,9 @@ int uvs_future_then(uvs_future_t** next,
     return UV_ENOMEM;
 
   then->future.settles_on = executor;
-  then->task =
-      (uvs_task_t){.data = arg, .label = "continuation", .reply_to = executor};
+  then->task.data = arg;
+  then->task.label = "continuation";
+  then->task.reply_to = executor;
   then->cb = cb;
   then->source = source;
   atomic_init(&then->state, IDLE);

@@ -116,6 +116,64 @@ TEST_EACH(a_chain_of_a_million_needs_no_stack, 3) {
     fixture_finish();
 }
 
+static atomic_int chain_ends;
+
+static int go_on_until_told(uvs_future_t* self,
+                            uvs_future_t* source,
+                            void* probe) {
+  (void) source;
+  if (((probe_t*) probe)->works == 0)
+    return uvs_future_then(NULL, self, NULL, go_on_until_told, probe);
+
+  chain_ends++;
+  return 0;
+}
+
+static int start_chain_and_post(uvs_future_t* self,
+                                uvs_future_t* source,
+                                void* probe) {
+  REQUIRE_OK(probe_post(fx.pool, probe));
+  return go_on_until_told(self, source, probe);
+}
+
+TEST(an_endless_chain_starves_no_task) {
+  pair_t pair = pair_create();
+
+  fixture_start((uvs_options_t){.threads = 1});
+  REQUIRE_OK(uvs_future_then(
+      NULL, pair.future, fx.pool, start_chain_and_post, &probes[0]));
+  pair_release(pair);
+  RUN_UNTIL(chain_ends == 1);
+  fixture_finish();
+}
+
+static int wait_for_the_other(uvs_future_t* self,
+                              uvs_future_t* source,
+                              void* arrived) {
+  (void) self;
+  (void) source;
+  ++*(atomic_int*) arrived;
+  WAIT_UNTIL(*(atomic_int*) arrived == 2);
+  return 0;
+}
+
+TEST(two_that_become_ready_together_use_two_threads) {
+  pair_t pair = pair_create();
+  atomic_int arrived = 0;
+  uvs_future_t* first;
+
+  fixture_start((uvs_options_t){.threads = 2});
+  first = chain(pair.future, 1, fx.pool, fx.pool);
+  REQUIRE_OK(
+      uvs_future_then(NULL, first, fx.pool, wait_for_the_other, &arrived));
+  REQUIRE_OK(uvs_future_then(
+      NULL, pair.future, fx.pool, wait_for_the_other, &arrived));
+  uvs_future_release(first);
+  pair_release(pair);
+  RUN_UNTIL(arrived == 2);
+  fixture_finish();
+}
+
 enum { IN_A_ROW = 50 };
 
 static int called; /* no atomic: they run one after another */
@@ -359,7 +417,7 @@ TEST_EACH(one_that_ends_its_thread_fails_and_the_others_go_on, 4) {
   fixture_start((uvs_options_t){
       .threads = 1,
       .restart_policy = _i < 2 ? UVS_RESTART_ALWAYS : UVS_RESTART_NEVER});
-  if (_i % 2 == 1) /* so that the one that dies is posted */
+  if (_i % 2 == 1) /* so that the one that dies is not parked */
     REQUIRE_OK(uvs_future_then(&before, pair.future, fx.pool, add_one, NULL));
   REQUIRE_OK(uvs_future_then(&dead, pair.future, fx.pool, die, NULL));
   probe_then(pair.future, fx.pool, &probes[0]);
