@@ -10,20 +10,15 @@ typedef struct uvs__refs_s {
   void (*destroy)(struct uvs__refs_s* refs);
 } uvs__refs_t;
 
-static inline void uvs__refs_add(uvs__refs_t* refs, int64_t change) {
-  /* Pairs with itself: every holder's use comes before the destruction. */
-  if (atomic_fetch_add_explicit(&refs->count, change, memory_order_acq_rel) ==
-      -change)
-    refs->destroy(refs);
-}
-
 static inline void uvs__retain(uvs__refs_t* refs) {
   /* Relaxed: the caller has some other reason to know that it is alive. */
   atomic_fetch_add_explicit(&refs->count, 1, memory_order_relaxed);
 }
 
 static inline void uvs__release(uvs__refs_t* refs) {
-  uvs__refs_add(refs, -1);
+  /* Pairs with itself: every holder's use comes before the destruction. */
+  if (atomic_fetch_sub_explicit(&refs->count, 1, memory_order_acq_rel) == 1)
+    refs->destroy(refs);
 }
 
 #endif

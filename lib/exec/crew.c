@@ -58,7 +58,7 @@ int uvs__crew_init(uvs__crew_t* crew, unsigned cpus) {
     goto fail_room;
 
   derive_settings(crew, cpus);
-  atomic_init(&crew->refs.count, 1 + UVS__ROOM_CREDIT);
+  atomic_init(&crew->refs.count, 1);
   atomic_init(&crew->lookout_at, UVS__NEVER);
   atomic_init(&crew->span, 1);
   atomic_init(&crew->short_handed, true);
@@ -200,8 +200,7 @@ static bool enter_state(uvs__crew_t* crew, int32_t state) {
   news = state == UVS_STATE_ABORTING ? uvs__crew_doom(crew) == UVS__SPARED
                                      : was < state;
 
-  if (was == UVS_STATE_RUNNING)
-    uvs__room_close(crew);
+  uvs__room_close(&crew->room);
   if (news && state == UVS_STATE_ABORTING) {
     crew->aborted_at = uv_hrtime();
     atomic_store(&crew->doom, UVS__ABORTED);

@@ -113,6 +113,11 @@ static inline uvs__doom_t uvs__crew_doom(const uvs__crew_t* crew) {
   return atomic_load(&crew->doom);
 }
 
+/* `crew` may be NULL. */
+static inline bool uvs__crew_aborted(const uvs__crew_t* crew) {
+  return crew != NULL && uvs__crew_doom(crew) != UVS__SPARED;
+}
+
 static inline int32_t uvs__crew_span(const uvs__crew_t* crew) {
   return atomic_load(&crew->span);
 }

@@ -47,7 +47,8 @@ static bool scene_is_owed(const creditor_t* creditor,
 /* Whoever filled the inbox has rung the bell, so gathering needs no wake. */
 static bool loop_owes(const creditor_t* creditor, uvs__loop_t* loop) {
   uvs__queue_t* queue = &loop->mailbox.queue;
-  bool owes = scene_is_owed(creditor, &loop->stage);
+  bool owes = scene_is_owed(creditor, &loop->stage) ||
+              list_is_owed(creditor, &loop->answers);
 
   uvs__lock(&loop->timers.lock);
   owes = owes || list_is_owed(creditor, &loop->executor.timers);

@@ -94,10 +94,6 @@ int uvs_cancel(uvs_task_t* task) {
   }
 }
 
-static bool aborted(const uvs__crew_t* crew) {
-  return crew != NULL && uvs__crew_doom(crew) != UVS__SPARED;
-}
-
 int uvs_cancelled(const uvs_task_t* task) {
   const uvs__job_t* job;
   uint8_t state;
@@ -106,11 +102,12 @@ int uvs_cancelled(const uvs_task_t* task) {
     return 0;
 
   /* The thread is asked first: a post or an abandoned task has no job left. */
-  if (uvs__self.worker != NULL && aborted(uvs__self.worker->executor.crew))
+  if (uvs__self.worker != NULL &&
+      uvs__crew_aborted(uvs__self.worker->executor.crew))
     return 1;
 
   job = (const void*) task->private_;
   state = uvs__job_state(job);
   return (state & UVS__ASKED) != 0 ||
-         (state == UVS__RUNNING && aborted(job->executor->crew));
+         (state == UVS__RUNNING && uvs__crew_aborted(job->executor->crew));
 }

@@ -35,16 +35,15 @@ void uvs__job_publish(uvs__job_t* job) {
   executor->ops->push(executor, job);
 
   /* An abort that came meanwhile may have swept the queue before the push. */
-  if (crew != NULL && uvs__crew_doom(crew) != UVS__SPARED)
+  if (uvs__crew_aborted(crew))
     uvs__drop_all_queued(crew);
 }
 
 void uvs__job_requeue(uvs__job_t* job) {
   uvs__crew_t* crew = job->executor->crew;
-  bool aborted = crew != NULL && uvs__crew_doom(crew) != UVS__SPARED;
 
   uvs__job_set_place(job, UVS__PLACE_ARRIVING);
-  if (aborted || !uvs__job_move(job, UVS__QUEUED)) {
+  if (uvs__crew_aborted(crew) || !uvs__job_move(job, UVS__QUEUED)) {
     uvs__job_unflag(job, UVS__JOB_SLOT | UVS__JOB_YIELDED | UVS__JOB_EXPIRES);
     uvs__job_end(job, UV_ECANCELED, UVS__CANCELLED);
     return;

@@ -20,9 +20,9 @@ void uvs__pool_call_for_help(uvs__crew_t* crew);
 
 /* There is work in the pool. */
 static inline void uvs__pool_notify(uvs__crew_t* crew) {
-  if (atomic_load(&crew->pool.searching) <= 0 &&
-      (atomic_load(&crew->pool.sleeping) > 0 ||
-       atomic_load(&crew->short_handed)))
+  if ((atomic_load(&crew->pool.sleeping) > 0 ||
+       atomic_load(&crew->short_handed)) &&
+      atomic_load(&crew->pool.searching) <= 0)
     uvs__pool_call_for_help(crew);
 }
 

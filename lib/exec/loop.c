@@ -32,10 +32,19 @@ void uvs__loop_unhold_local(uvs__loop_t* loop) {
   }
 }
 
-static bool has_jobs(void* arg) {
-  uvs__loop_t* loop = arg;
+static unsigned waiting_levels(const uvs__loop_t* loop) {
+  if (uvs__list_empty(&loop->answers))
+    return uvs__mailbox_levels(&loop->mailbox);
+  return uvs__queue_levels(&loop->mailbox.queue) |
+         UVS__LEVEL_BIT(UVS__LEVEL_NORMAL);
+}
 
-  return uvs__mailbox_levels(&loop->mailbox) != 0;
+static bool has_jobs(const uvs__loop_t* loop) {
+  return waiting_levels(loop) != 0;
+}
+
+static bool stage_has_work(uvs__stage_t* stage) {
+  return has_jobs(UVS__CONTAINER_OF(stage, uvs__loop_t, stage));
 }
 
 static bool is_drained(uvs__loop_t* loop) {
@@ -43,28 +52,41 @@ static bool is_drained(uvs__loop_t* loop) {
          loop->local_holds == 0 && !has_jobs(loop);
 }
 
+/* Nobody can cancel or steal a loop's `done`s, so one locking serves many. */
+static uvs__job_t* pop(uvs__loop_t* loop, unsigned level) {
+  if (level != UVS__LEVEL_NORMAL)
+    return uvs__mailbox_pop(&loop->mailbox, level, &loop->spin, NULL);
+  if (uvs__list_empty(&loop->answers))
+    return uvs__mailbox_pop(&loop->mailbox, level, &loop->spin, &loop->answers);
+  return uvs__job_pop(&loop->answers);
+}
+
 /* Bounded, so that no stream of jobs starves the loop. */
 static void run_jobs(uvs__loop_t* loop) {
   uvs__stage_t* stage = &loop->stage;
 
   for (;;) {
-    unsigned levels = uvs__mailbox_levels(&loop->mailbox);
+    unsigned levels = waiting_levels(loop);
     uvs__job_t* job;
 
     if (levels == 0) {
       if (loop->local_holds == 0 || !uvs__spin_worthwhile(&loop->spin) ||
-          !uvs__spin_until(&loop->spin, has_jobs, loop))
+          !uvs__spin_for_work(&loop->spin, stage))
         return;
       continue;
     }
 
-    job = uvs__mailbox_pop(
-        &loop->mailbox,
+    job = pop(
+        loop,
         uvs__levels_pick(&stage->ageing, loop->patience, levels, stage->now));
     if (job != NULL)
       uvs__stage_run(stage, job);
     if (uvs__stage_turn_over(stage))
       return;
+    if (uvs__spin_should_linger(&loop->spin) && loop->local_holds > 0 &&
+        uvs__list_empty(&loop->answers) &&
+        uvs__queue_levels(&loop->mailbox.queue) == 0)
+      uvs__spin_linger(&loop->spin);
   }
 }
 
@@ -198,6 +220,7 @@ void uvs__loop_init(uvs__loop_t* loop, uvs__crew_t* crew) {
   loop->executor.kind = UVS__LOOP;
   loop->executor.counts_holds = true;
   loop->mailbox.queue.place = UVS__PLACE_OWN;
+  loop->stage.has_work = stage_has_work;
   loop->timer_deadline = UVS__NEVER;
   uvs__alarms_init(&loop->timers);
   uvs__alarms_init(&loop->expiry);

@@ -24,8 +24,9 @@ struct uvs__loop_s {
 
   /* For its own thread. */
   uvs__stage_t stage;
-  size_t local_holds; /* taken on this thread: they keep the loop alive */
-  size_t keepers;     /* other reasons to keep it alive */
+  uvs__list_t answers; /* `done`s from the front of the mailbox */
+  size_t local_holds;  /* taken on this thread: they keep the loop alive */
+  size_t keepers;      /* other reasons to keep it alive */
   size_t home_users;
   uvs__spin_t spin;
   const uvs__patience_t* patience;

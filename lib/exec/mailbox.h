@@ -5,6 +5,7 @@
 #define UVS_EXEC_MAILBOX_H
 
 #include "exec/queue.h"
+#include "exec/spin.h"
 #include "os/cpu.h"
 
 typedef struct {
@@ -33,14 +34,19 @@ static inline unsigned uvs__mailbox_levels(const uvs__mailbox_t* mailbox) {
   return levels;
 }
 
+/* With `answers`, it also pops the `done`s that come right after the job. */
 static inline uvs__job_t* uvs__mailbox_pop(uvs__mailbox_t* mailbox,
-                                           unsigned level) {
+                                           unsigned level,
+                                           uvs__spin_t* spin,
+                                           uvs__list_t* answers) {
   uvs__job_t* job;
 
   uvs__lock(&mailbox->queue.lock);
   if (uvs__list_empty(&mailbox->queue.lists[level]))
-    uvs__queue_gather(&mailbox->queue, &mailbox->inbox);
+    spin->batch = uvs__queue_gather(&mailbox->queue, &mailbox->inbox);
   job = uvs__queue_pop(&mailbox->queue, level);
+  if (answers != NULL)
+    uvs__queue_pop_answers(&mailbox->queue, answers);
   uvs__unlock(&mailbox->queue.lock);
   return job;
 }

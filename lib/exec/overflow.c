@@ -52,7 +52,7 @@ static int block(uvs__job_t* job) {
     return err;
 
   uvs__admit(job);
-  uvs__release(&crew->refs);
+  uvs__room_sign_out(&crew->room);
   return 0;
 }
 

@@ -55,7 +55,7 @@ unsigned uvs__pool_levels(uvs__worker_t* worker, unsigned rival) {
 static void check_loot(uvs__worker_t* worker) {
   uvs__list_t claimed = {NULL};
 
-  if (uvs__crew_doom(worker->executor.crew) == UVS__SPARED)
+  if (!uvs__crew_aborted(worker->executor.crew))
     return;
 
   uvs__queue_claim(&worker->lane, NULL, &claimed);
@@ -87,7 +87,8 @@ static uvs__job_t* pop_lane(uvs__worker_t* worker) {
 
   uvs__lock(&lane->lock);
   if (lane->length == 0)
-    uvs__queue_gather(lane, &worker->executor.crew->pool.inbox);
+    worker->spin.batch =
+        uvs__queue_gather(lane, &worker->executor.crew->pool.inbox);
   job = uvs__queue_pop(lane, UVS__LEVEL_NORMAL);
   uvs__unlock(&lane->lock);
   return job;

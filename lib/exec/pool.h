@@ -20,7 +20,7 @@ typedef struct {
 
   /* See idle.h. */
   _Alignas(UVS__CACHE_LINE) _Atomic(int32_t) searching;
-  _Atomic(int32_t) sleeping;
+  _Alignas(UVS__CACHE_LINE) _Atomic(int32_t) sleeping;
   _Atomic(uint64_t) watched_until; /* when the timers' watcher will wake */
 
   _Alignas(UVS__CACHE_LINE) uvs__queue_t ranked;

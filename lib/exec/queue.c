@@ -1,5 +1,7 @@
 #include "exec/queue.h"
 
+#include "os/cpu.h"
+
 static void mark_level(uvs__queue_t* queue, unsigned level) {
   unsigned levels = uvs__queue_levels(queue);
 
@@ -44,24 +46,42 @@ void uvs__queue_prepend(uvs__queue_t* queue, uvs__job_t* job) {
   take_in(queue, job);
 }
 
-void uvs__queue_gather(uvs__queue_t* queue, uvs__inbox_t* inbox) {
+/* Each link of the chain is a miss in another core's cache. Tasks often come
+ * from an array or a slab, so it pays to guess that the stride will hold. */
+static inline void prefetch_along(const uvs__link_t* link,
+                                  const uvs__link_t* older) {
+  enum { DISTANCE = 12 };
+  uintptr_t here = (uintptr_t) link;
+  uintptr_t guess = here + DISTANCE * ((uintptr_t) older - here);
+
+  uvs__prefetch(guess);
+  uvs__prefetch(guess + UVS__CACHE_LINE);
+  uvs__prefetch(here + UVS__CACHE_LINE);
+}
+
+uint32_t uvs__queue_gather(uvs__queue_t* queue, uvs__inbox_t* inbox) {
   uvs__link_t* link = uvs__inbox_take(inbox);
   uvs__list_t batch = {NULL};
+  uint32_t count = 0;
 
   if (link == NULL)
-    return;
+    return 0;
 
   while (link != NULL) {
     uvs__link_t* older = link->next;
 
+    prefetch_along(link, older);
     uvs__list_prepend(&batch, link);
     uvs__job_set_place(uvs__job_at(link), queue->place);
-    queue->length++;
+    count++;
     link = older;
   }
 
+  queue->length += count;
+
   uvs__list_splice(&queue->lists[UVS__LEVEL_NORMAL], &batch);
   mark_level(queue, UVS__LEVEL_NORMAL);
+  return count;
 }
 
 uvs__job_t* uvs__queue_pop(uvs__queue_t* queue, unsigned level) {
@@ -78,6 +98,18 @@ uvs__job_t* uvs__queue_pop(uvs__queue_t* queue, unsigned level) {
   }
 
   return NULL;
+}
+
+void uvs__queue_pop_answers(uvs__queue_t* queue, uvs__list_t* answers) {
+  const uvs__list_t* list = &queue->lists[UVS__LEVEL_NORMAL];
+
+  while (!uvs__list_empty(list) &&
+         uvs__job_state(uvs__job_at(list->head)) == UVS__ENDED) {
+    uvs__job_t* job = uvs__job_at(list->head);
+
+    unlink_job(queue, job, UVS__LEVEL_NORMAL);
+    uvs__list_append(answers, &job->link);
+  }
 }
 
 void uvs__queue_pop_all(uvs__queue_t* queue, uvs__list_t* jobs) {

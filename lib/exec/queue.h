@@ -43,10 +43,13 @@ bool uvs__queue_steal(uvs__queue_t* victim, uvs__queue_t* thief, uint32_t most);
 void uvs__queue_append(uvs__queue_t* queue, uvs__job_t* job);
 void uvs__queue_prepend(uvs__queue_t* queue, uvs__job_t* job);
 /* Appends the inbox's jobs, which are all of normal priority. Between the two
- * they are invisible, so the caller must run them or wake somebody who will. */
-void uvs__queue_gather(uvs__queue_t* queue, uvs__inbox_t* inbox);
+ * they are invisible, so the caller must run them or wake somebody who will.
+ * Returns their number. */
+uint32_t uvs__queue_gather(uvs__queue_t* queue, uvs__inbox_t* inbox);
 /* The level's next job, or NULL. The caller owns it: QUEUED is now RUNNING. */
 uvs__job_t* uvs__queue_pop(uvs__queue_t* queue, unsigned level);
+/* Pops the ENDED jobs at the front of the normal level. */
+void uvs__queue_pop_answers(uvs__queue_t* queue, uvs__list_t* answers);
 /* Pops everything, the highest level first. */
 void uvs__queue_pop_all(uvs__queue_t* queue, uvs__list_t* jobs);
 

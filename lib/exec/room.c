@@ -86,8 +86,6 @@ static inline int try_take(uvs__crew_t* crew) {
       return UV_EAGAIN;
   } while (!atomic_compare_exchange_weak(&room->taken, &taken, taken + 1));
 
-  if (taken & GATE_CLOSED)
-    uvs__retain(&crew->refs);
   return 0;
 }
 
@@ -215,10 +213,8 @@ void uvs__room_remove_waiter(uvs__job_t* job) {
   uv_mutex_unlock(&room->mutex);
 }
 
-void uvs__room_close(uvs__crew_t* crew) {
-  uint64_t taken = atomic_fetch_or(&crew->room.taken, GATE_CLOSED);
-
-  uvs__refs_add(&crew->refs, (int64_t) taken - UVS__ROOM_CREDIT);
+void uvs__room_close(uvs__room_t* room) {
+  atomic_fetch_or(&room->taken, GATE_CLOSED);
 }
 
 void uvs__room_dismiss(uvs__crew_t* crew) {

@@ -7,21 +7,21 @@
  * before anybody is told that there is none, they are collected into `limit`.
  * That makes the bound exact.
  *
- * `taken` is also the gate that shutdown closes, and a count of references:
- * a producer needs the crew's memory until its call returns, and instead of
- * retaining it, is credited with a reference when the gate closes. */
+ * `taken` is also the gate that shutdown closes. A producer that has passed it
+ * still needs the crew's memory after its job may have ended, so it signs out
+ * in `left`, and the scheduler closes only once the two are equal. */
 #ifndef UVS_EXEC_ROOM_H
 #define UVS_EXEC_ROOM_H
 
+#include "base/tally.h"
 #include "exec/job.h"
+#include "exec/self.h"
 #include "os/cpu.h"
-
-/* Keeps the crew's references above zero until then. */
-#define UVS__ROOM_CREDIT (INT64_C(1) << 62)
 
 typedef struct {
   _Alignas(UVS__CACHE_LINE) _Atomic(uint64_t) taken;
   _Atomic(int64_t) limit;
+  uvs__tally_t left;
 
   /* Somebody waits. Set before collecting, and read after freeing: the queue's
    * lock orders the two. */
@@ -36,8 +36,8 @@ typedef struct {
 int uvs__room_init(uvs__room_t* room, int32_t capacity);
 void uvs__room_destroy(uvs__room_t* room);
 
-/* Takes a slot, and counts a task as enqueued. The caller gets a reference to
- * the crew. UV_EAGAIN: full. UV_ESHUTDOWN: closed to the calling thread. */
+/* Takes a slot, and counts a task as enqueued. uvs__room_sign_out() must
+ * follow. UV_EAGAIN: full. UV_ESHUTDOWN: closed to the calling thread. */
 int uvs__room_take(uvs__crew_t* crew);
 /* The same, waiting while it is full. */
 int uvs__room_wait(uvs__crew_t* crew);
@@ -56,12 +56,20 @@ int uvs__room_add_waiter(uvs__job_t* job);
 /* For who claimed the job from WAITER. */
 void uvs__room_remove_waiter(uvs__job_t* job);
 
-/* Once. The caller must hold a reference of its own. */
-void uvs__room_close(uvs__crew_t* crew);
+void uvs__room_close(uvs__room_t* room);
 /* After that: releases blocked producers, and cancels the waiters. */
 void uvs__room_dismiss(uvs__crew_t* crew);
 
 uint64_t uvs__room_taken(const uvs__room_t* room);
 uint64_t uvs__room_depth(uvs__crew_t* crew);
+
+static inline void uvs__room_sign_out(uvs__room_t* room) {
+  uvs__tally_raise(&room->left, &uvs__self);
+}
+
+/* Final once the crew has terminated. */
+static inline bool uvs__room_all_signed_out(const uvs__room_t* room) {
+  return uvs__tally_read(&room->left) == uvs__room_taken(room);
+}
 
 #endif

@@ -28,7 +28,7 @@ bool uvs__stage_look_at_clock(uvs__stage_t* stage) {
     stage->pace *= 2;
   stage->now = now;
   uvs__stage_publish_time(stage, now);
-  stage->until_look = stage->pace;
+  stage->until_look = now < stage->turn_end ? stage->pace : 1;
   return now >= stage->turn_end;
 }
 
@@ -128,11 +128,17 @@ static int objection(const uvs__stage_t* stage, uvs__job_t* job) {
   const uvs_executor_t* executor = job->executor;
   bool late = uvs__job_unwatch(job);
 
-  if (executor->crew != NULL && uvs__crew_doom(executor->crew) != UVS__SPARED)
+  if (uvs__crew_aborted(executor->crew))
     return UV_ECANCELED;
   if (uvs__executor_private(executor) && !stage->private_thread)
     return UV_ESRCH;
   return late ? UV_ETIMEDOUT : 0;
+}
+
+static bool nothing_to_yield_to(uvs__stage_t* stage, const uvs__job_t* job) {
+  return uvs__job_state(job) == UVS__RUNNING &&
+         !uvs__crew_aborted(job->executor->crew) &&
+         !uvs__stage_turn_over(stage) && !stage->has_work(stage);
 }
 
 static inline int call_work(uvs__stage_t* stage, uvs__job_t* job) {
@@ -166,9 +172,12 @@ static void run_work(uvs__stage_t* stage, uvs__job_t* job) {
     return;
   }
 
-  if (job->work != NULL)
-    status =
-        stage->timings == NULL ? call_work(stage, job) : time_work(stage, job);
+  if (job->work != NULL) {
+    do
+      status = stage->timings == NULL ? call_work(stage, job)
+                                      : time_work(stage, job);
+    while (status == UVS_YIELD && nothing_to_yield_to(stage, job));
+  }
 
   if (status == UVS_YIELD)
     job->flags |= UVS__JOB_YIELDED;

@@ -29,6 +29,7 @@ struct uvs__stage_s {
   _Atomic(const char*) label;
   _Atomic(uint64_t) since; /* the run began no earlier */
 
+  bool (*has_work)(uvs__stage_t* stage); /* whether any job waits for it */
   bool private_thread;
   bool may_be_abandoned;
   uvs__timings_t* timings; /* or NULL */

@@ -135,7 +135,7 @@ static inline int start(uvs__job_t* job) {
     return start_slowly(job, err);
 
   uvs__admit(job);
-  uvs__release(&crew->refs);
+  uvs__room_sign_out(&crew->room);
   return 0;
 }
 

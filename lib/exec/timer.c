@@ -48,8 +48,7 @@ bool uvs__timer_refused(const uvs__job_t* job) {
   if (!closing && uvs__crew_state(crew) == UVS_STATE_RUNNING)
     return false;
   return (job->flags & UVS__JOB_REPEATS) ||
-         !(crew->options.flags & UVS_FINISH_DELAYED) ||
-         uvs__crew_doom(crew) != UVS__SPARED;
+         !(crew->options.flags & UVS_FINISH_DELAYED) || uvs__crew_aborted(crew);
 }
 
 /* Called with the lock held, and releases it. Whoever closes the executor takes

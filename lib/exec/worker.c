@@ -10,11 +10,13 @@
 
 const char uvs__loop_label[] = "(libuv callback)";
 
-static bool has_work(void* arg) {
-  uvs__worker_t* worker = arg;
-
+static bool has_work(uvs__worker_t* worker) {
   return uvs__mailbox_levels(&worker->mailbox) != 0 ||
          uvs__pool_has_work(worker->executor.crew);
+}
+
+static bool stage_has_work(uvs__stage_t* stage) {
+  return has_work(UVS__CONTAINER_OF(stage, uvs__worker_t, stage));
 }
 
 static uvs__job_t* next_job(uvs__worker_t* worker) {
@@ -38,7 +40,7 @@ static uvs__job_t* next_job(uvs__worker_t* worker) {
         ((pooled & UVS__LEVEL_BIT(level)) && worker->pool_next))
       job = uvs__pool_pop(worker, level);
     else
-      job = uvs__mailbox_pop(&worker->mailbox, level);
+      job = uvs__mailbox_pop(&worker->mailbox, level, &worker->spin, NULL);
     uvs__room_notify(crew);
   }
   return job;
@@ -54,7 +56,13 @@ static bool spin_for_work(uvs__worker_t* worker) {
     return false;
 
   uvs__idle_search(worker);
-  return uvs__spin_until(&worker->spin, has_work, worker);
+  return uvs__spin_for_work(&worker->spin, &worker->stage);
+}
+
+static bool batch_is_over(const uvs__worker_t* worker) {
+  return (uvs__queue_levels(&worker->lane) |
+          uvs__queue_levels(&worker->mailbox.queue) |
+          uvs__queue_levels(&worker->executor.crew->pool.ranked)) == 0;
 }
 
 /* `warm`: it has just run a job, so more may be on the way. Returns true if the
@@ -78,6 +86,10 @@ static bool run_jobs(uvs__worker_t* worker, bool warm) {
     warm = true;
     if (uvs__stage_turn_over(stage))
       return true;
+    if (uvs__spin_should_linger(&worker->spin) && batch_is_over(worker)) {
+      uvs__idle_search(worker);
+      uvs__spin_linger(&worker->spin);
+    }
   }
 }
 
@@ -265,6 +277,7 @@ void uvs__worker_init(uvs__worker_t* worker, uvs__crew_t* crew, int index) {
   worker->index = index;
   worker->mailbox.queue.place = UVS__PLACE_OWN;
   worker->lane.place = (uint16_t) (UVS__PLACE_LANE + index);
+  worker->stage.has_work = stage_has_work;
   worker->stage.private_thread = true;
   worker->stage.may_be_abandoned = options->give_up_ms != UVS_OFF;
   worker->stage.timings = crew->timings != NULL ? &crew->timings[index] : NULL;

@@ -130,6 +130,12 @@ void uvs__close_on_terminated(uvs__job_t* chore, uvs__stage_t* stage) {
   uvs_sched_t* sched = uvs__sched_of(chore->executor->crew);
 
   (void) stage;
+  /* A call whose task has ended may not have returned yet. */
+  if (!uvs__room_all_signed_out(&sched->crew.room)) {
+    uvs__loop_call(&sched->crew.host, chore, uvs__close_on_terminated);
+    return;
+  }
+
   sched->terminated = true;
   if (sched->closing)
     close_host(sched);
