@@ -27,3 +27,4 @@ target_link_libraries(hello PRIVATE uvsched::uvsched)
 uvsched_strict(hello)
 
 add_subdirectory(fileserver)
+add_subdirectory(watchdog)

@@ -1,10 +1,18 @@
 # Sourced after cmake/packages.sh by the scripts that build the examples.
 
-# example_packages: get what building and testing the examples needs.
+# example_packages: get what building the examples needs.
 example_packages() {
   local checkout
   checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
   need "${LIBRARY_PACKAGES[@]}" libzstd-dev
   # Debian 12 has llhttp only as C sources, in a package that depends on Node.js.
   pkg-config --exists libllhttp || unpack node-llhttp "$checkout/build/llhttp"
+}
+
+# example_test_packages: and what only their tests need.
+example_test_packages() {
+  example_packages
+  # Installing it would start a server.
+  command -v promtool >/dev/null ||
+    unpack prometheus "$(dirname "${BASH_SOURCE[0]}")/../build/prometheus"
 }

@@ -31,9 +31,11 @@ static const char* reason(int status) {
   }
 }
 
-static const char* headers_for(int status) {
-  switch (status) {
+static const char* headers_for(const head_t* head) {
+  switch (head->status) {
     case HTTP_STATUS_OK:
+      if (head->metrics)
+        return "Content-Type: " UVS_PROMETHEUS_CONTENT_TYPE "\r\n";
       return "Content-Type: application/octet-stream\r\n"
              "Vary: Accept-Encoding\r\n";
     case HTTP_STATUS_METHOD_NOT_ALLOWED:
@@ -66,7 +68,7 @@ uv_buf_t head_format(head_t* head) {
                     head->length,
                     head->keep_alive ? "keep-alive" : "close",
                     uvs_current_thread() < 0 ? "default" : "private",
-                    headers_for(head->status),
+                    headers_for(head),
                     head->compressed ? "Content-Encoding: zstd\r\n" : "");
   return uv_buf_init(head->text, (unsigned) length);
 }

@@ -7,6 +7,7 @@
 
 typedef struct {
   int status;
+  int metrics; /* the body is those, and no file */
   uint64_t length;
   int compressed;
   int keep_alive;

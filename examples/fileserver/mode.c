@@ -63,9 +63,11 @@ uvs_executor_t* mode_destination(int heavy) {
 int mode_open(const options_t* options, uvs_thread_cb on_shutdown) {
   const uvs_options_t sched_options = {
       .name = "fileserver",
+      .flags = UVS_TIMINGS,
       .queue_capacity = 256,
       .full_policy = UVS_FULL_REJECT,
       .on_shutdown = on_shutdown,
+      .on_event = uvs_log_stderr,
   };
 
   mode = options->mode;

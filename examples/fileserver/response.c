@@ -1,6 +1,7 @@
 #include "response.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
   PIECE_MAX = 256 * 1024,
@@ -135,6 +136,14 @@ static void on_opened(file_t* file, int status) {
     read_piece(response);
 }
 
+/* Those of every scheduler in the process: none, in two of the modes. */
+static void send_metrics(response_t* response) {
+  if (failed(response, uvs_metrics_prometheus(NULL, &response->piece)))
+    return;
+  response->head.metrics = 1;
+  send_head(response, HTTP_STATUS_OK, response->piece.len, response->piece);
+}
+
 void response_start(response_t* response,
                     uv_stream_t* stream,
                     const request_t* request,
@@ -148,10 +157,12 @@ void response_start(response_t* response,
       .head.keep_alive = request->keep_alive,
   };
   file_init(&response->file, stream->loop, response);
-  if (request->status == HTTP_STATUS_OK)
-    file_open(&response->file, request->path, on_opened);
-  else
+  if (request->status != HTTP_STATUS_OK)
     send_status(response, request->status);
+  else if (strcmp(request->path, "/metrics") == 0)
+    send_metrics(response);
+  else
+    file_open(&response->file, request->path, on_opened);
 }
 
 void response_skip_compression(response_t* response) {

@@ -9,6 +9,9 @@ target_link_options(fileserver_gated PRIVATE
   LINKER:--wrap=mode_start_job,--wrap=mode_cancel_job
   LINKER:--wrap=ZSTD_createCCtx,--wrap=ZSTD_compressStream2)
 
+# From Debian's prometheus, unpacked by test/run or installed.
+find_program(PROMTOOL promtool HINTS "${PROJECT_SOURCE_DIR}/build/prometheus/usr/bin" REQUIRED)
+
 add_library(examples_support STATIC
   support/child.c support/client.c support/gate.c support/server.c support/site.c)
 uvsched_strict(examples_support)
@@ -17,6 +20,9 @@ target_compile_definitions(examples_support PUBLIC
   EXAMPLES_RUN="${PROJECT_SOURCE_DIR}/examples/run"
   FILESERVER="$<TARGET_FILE:fileserver>"
   FILESERVER_GATED="$<TARGET_FILE:fileserver_gated>"
+  PROMTOOL="${PROMTOOL}"
+  METRICS_PAGE="${PROJECT_SOURCE_DIR}/docs/metrics.md"
+  WATCHDOG="$<TARGET_FILE:watchdog>"
   FIXED_RATE="$<TARGET_FILE:fixed_rate>"
   HELLO="$<TARGET_FILE:hello>")
 
@@ -26,6 +32,6 @@ foreach(source IN LISTS tests)
   add_executable(examples_${name} "${source}")
   uvsched_strict(examples_${name})
   target_link_libraries(examples_${name} PRIVATE examples_support)
-  add_dependencies(examples_${name} fileserver fileserver_gated fixed_rate hello)
+  add_dependencies(examples_${name} fileserver fileserver_gated fixed_rate hello watchdog)
   add_test(NAME examples_${name} COMMAND examples_${name})
 endforeach()
