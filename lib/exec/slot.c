@@ -175,6 +175,19 @@ bool uvs__slots_grow_when_full(uvs__crew_t* crew) {
   return grown;
 }
 
+void uvs__slot_occupy(uvs__worker_t* worker) {
+  uvs__crew_t* crew = worker->executor.crew;
+  bool has_predecessor;
+
+  /* Whoever launched this thread holds it until the slot is LIVE. */
+  uv_mutex_lock(&crew->mutex);
+  has_predecessor = worker->has_predecessor;
+  uv_mutex_unlock(&crew->mutex);
+
+  if (has_predecessor)
+    uv_thread_join(&worker->predecessor);
+}
+
 void uvs__slot_started(uvs__worker_t* worker) {
   uvs__crew_t* crew = worker->executor.crew;
 

@@ -32,6 +32,8 @@ bool uvs__slots_grow_when_full(uvs__crew_t* crew);
 
 /* For a slot's thread. */
 
+/* Its first act; it returns once the worker is this thread's alone. */
+void uvs__slot_occupy(uvs__worker_t* worker);
 void uvs__slot_started(uvs__worker_t* worker);
 /* False if it has to stay after all. */
 bool uvs__slot_retire(uvs__worker_t* worker);

@@ -173,9 +173,7 @@ void uvs__worker_main(void* arg) {
   uvs__worker_t* worker = arg;
 
   uvs__thread_allow_cancel(false);
-  if (worker->has_predecessor)
-    uv_thread_join(&worker->predecessor);
-
+  uvs__slot_occupy(worker);
   uvs__stage_publish_time(&worker->stage, uvs__usage_begin(&worker->usage));
   worker->obeyed = UVS__STARTING;
   uvs__thread_guard(live, on_death, worker);
