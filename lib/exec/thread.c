@@ -79,8 +79,6 @@ static void live(void* arg) {
     uvs__self.worker = NULL;
     uvs__slot_degrade(worker, err, "failed to start");
   } else {
-    /* A watcher reaches the descriptor that we sleep on only in a pass. */
-    uvs__worker_run_loop(worker);
     uvs__slot_started(worker);
     uvs__worker_serve(worker);
     uvs__worker_call_hook(worker,
@@ -145,9 +143,8 @@ static void on_death(void* arg) {
   }
 
   /* A successor would run the same hook, and die in it too. */
-  in_hook = worker->obeyed == UVS__STARTING ||
-            (stage->act == UVS__ACT_NONE && stage->serial == NULL &&
-             !worker->loop->running);
+  in_hook = stage->act == UVS__ACT_NONE && stage->serial == NULL &&
+            !worker->loop->running;
 
   uvs__bell_silence(&worker->bell);
   if (worker->loop->running) {
@@ -175,6 +172,5 @@ void uvs__worker_main(void* arg) {
   uvs__thread_allow_cancel(false);
   uvs__slot_occupy(worker);
   uvs__stage_publish_time(&worker->stage, uvs__usage_begin(&worker->usage));
-  worker->obeyed = UVS__STARTING;
   uvs__thread_guard(live, on_death, worker);
 }

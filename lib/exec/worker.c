@@ -227,6 +227,8 @@ void uvs__worker_serve(uvs__worker_t* worker) {
   worker->obeyed = UVS_STATE_RUNNING;
   worker->idle_since = 0;
 
+  /* A watcher reaches the descriptor that we sleep on only in a pass. */
+  uvs__worker_run_loop(worker);
   while (busy || rest(worker)) {
     run_state_hooks(worker);
     busy = take_turn(worker, busy);

@@ -21,9 +21,6 @@ typedef enum {
   UVS__DEGRADED /* no thread, ever again */
 } uvs__life_t;
 
-/* Before UVS_STATE_RUNNING, for a thread that is not serving yet. */
-enum { UVS__STARTING = -1 };
-
 struct uvs__worker_s {
   uvs_executor_t executor;
   int index;
