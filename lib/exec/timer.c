@@ -200,11 +200,13 @@ static void claim_timers(uvs_executor_t* executor,
     uvs__job_t* job = uvs__job_at(link);
 
     link = uvs__list_next(&executor->timers, link);
-    if ((all || uvs__timer_refused(job)) &&
-        uvs__job_swap(job, UVS__TIMER, UVS__DROPPING)) {
-      unlink_timer(timers, job);
+    if (!all && !uvs__timer_refused(job))
+      continue;
+
+    /* Also one that is being moved: its return is then news to the keeper. */
+    unlink_timer(timers, job);
+    if (uvs__job_swap(job, UVS__TIMER, UVS__DROPPING))
       uvs__list_append(claimed, &job->link);
-    }
   }
   uvs__alarms_unlock(timers);
 }
