@@ -76,6 +76,8 @@ struct uvs__crew_s {
   uint64_t aborted_at;
   uvs__job_t aborted_chore;
   uvs__job_t terminated_chore;
+
+  uvs__lock_t joining; /* guards the threads' handles once they have ended */
 };
 
 /* For zeroed memory with `options`, `refs.destroy` and the two callbacks set.

@@ -308,16 +308,16 @@ void uvs__slots_abandon(uvs__crew_t* crew) {
   uvs__crew_review(crew);
 }
 
-/* The threads are past their last use of the mutex. */
+/* Not under the mutex, which a user's thread-local destructor may yet need. */
 void uvs__slots_join(uvs__crew_t* crew) {
   bool cancellable = uvs__thread_allow_cancel(false);
 
-  uv_mutex_lock(&crew->mutex);
+  uvs__lock(&crew->joining);
   for (int i = 0; i < uvs__crew_span(crew); i++) {
     if (crew->workers[i].joinable)
       uv_thread_join(&crew->workers[i].thread);
     crew->workers[i].joinable = false;
   }
-  uv_mutex_unlock(&crew->mutex);
+  uvs__unlock(&crew->joining);
   uvs__thread_allow_cancel(cancellable);
 }
