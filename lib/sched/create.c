@@ -106,9 +106,9 @@ static int open_users_host(uvs_sched_t* sched) {
   return err;
 }
 
-int uvs__sched_create(uvs_sched_t** result,
-                      const uvs_options_t* given,
-                      bool shared) {
+static int create(uvs_sched_t** result,
+                  const uvs_options_t* given,
+                  bool shared) {
   unsigned cpus = uv_available_parallelism();
   uvs_options_t options;
   uvs_sched_t* sched;
@@ -143,6 +143,16 @@ int uvs__sched_create(uvs_sched_t** result,
   uvs__options_warn(given, cpus, &sched->crew.reporter);
   uvs__instances_add(sched);
   return 0;
+}
+
+int uvs__sched_create(uvs_sched_t** sched,
+                      const uvs_options_t* options,
+                      bool shared) {
+  bool cancellable = uvs__thread_allow_cancel(false);
+  int err = create(sched, options, shared);
+
+  uvs__thread_allow_cancel(cancellable);
+  return err;
 }
 
 int uvs_sched_create(uvs_sched_t** sched, const uvs_options_t* options) {
