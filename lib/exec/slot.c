@@ -242,14 +242,15 @@ void uvs__slot_degrade(uvs__worker_t* worker, int err, const char* reason) {
 
   /* Until then, the error of uvs_sched_create() says it. */
   if (founded)
-    uvs__report(
-        &crew->reporter,
-        event,
-        "thread %d %s (%s), so its worker refuses new tasks and the pool has "
-        "one thread less; fix the cause and create the scheduler anew",
-        worker->index,
-        reason,
-        uv_strerror(err));
+    uvs__report(&crew->reporter,
+                event,
+                "thread %d %s (%s) after running %s, so its worker refuses new "
+                "tasks and the pool has "
+                "one thread less; fix the cause and create the scheduler anew",
+                worker->index,
+                reason,
+                uv_strerror(err),
+                event.label != NULL ? event.label : "nothing with a label");
   uvs__heir_take_worker(worker);
 }
 
