@@ -3,6 +3,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#include "base/lock.h"
 #include "os/cpu.h"
 
 void* uvs__malloc(size_t size) {
@@ -34,4 +35,13 @@ void uvs__free_aligned(void* memory) {
   uint8_t* aligned = memory;
 
   uvs__free(aligned - aligned[-1]);
+}
+
+void uvs__bury(uvs__link_t* grave) {
+  static uvs__lock_t lock;
+  static uvs__list_t graves;
+
+  uvs__lock(&lock);
+  uvs__list_append(&graves, grave);
+  uvs__unlock(&lock);
 }

@@ -4,6 +4,8 @@
 
 #include <stddef.h>
 
+#include "base/list.h"
+
 void* uvs__malloc(size_t size);
 void* uvs__calloc(size_t count, size_t size);
 void uvs__free(void* memory);
@@ -11,5 +13,9 @@ void uvs__free(void* memory);
 /* Zeroed, and starting on a cache line. */
 void* uvs__calloc_aligned(size_t size);
 void uvs__free_aligned(void* memory);
+
+/* For memory that can never be freed, by a link inside it. This shows a leak
+ * checker, and a debugger, that it is meant. */
+void uvs__bury(uvs__link_t* grave);
 
 #endif

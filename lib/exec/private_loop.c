@@ -1,7 +1,6 @@
 #include "exec/private_loop.h"
 
 #include "base/alloc.h"
-#include "base/lock.h"
 #include "base/time.h"
 #include "exec/handle.h"
 #include "os/wait.h"
@@ -114,16 +113,12 @@ void uvs__private_loop_close(uvs__private_loop_t* loop,
 
   while (uv_loop_close(&loop->uv) != 0) {
     uv_walk(&loop->uv, close_leaked, &sweep);
+    if (!uv_loop_alive(&loop->uv)) {
+      /* It is the host of a scheduler that nobody closed. */
+      uvs__bury(&loop->grave);
+      return;
+    }
     run(loop, UV_RUN_ONCE);
   }
-}
-
-/* The list shows a leak checker, and a debugger, that this is meant. */
-void uvs__private_loop_bury(uvs__private_loop_t* loop) {
-  static uvs__lock_t lock;
-  static uvs__list_t graves;
-
-  uvs__lock(&lock);
-  uvs__list_append(&graves, &loop->grave);
-  uvs__unlock(&lock);
+  uvs__free(loop);
 }

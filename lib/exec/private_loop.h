@@ -20,14 +20,10 @@ typedef void (*uvs__leak_cb)(const uv_handle_t* handle, void* arg);
 
 int uvs__private_loop_create(uvs__private_loop_t** result);
 /* Closes the user's handles, each after `on_leak`, waits for its requests, and
- * closes the loop. */
+ * closes and frees the loop. */
 void uvs__private_loop_close(uvs__private_loop_t* loop,
                              uvs__leak_cb on_leak,
                              void* arg);
-/* For a loop whose thread died in uv_run(). libuv keeps pointers into that
- * stack, so the loop can never be run or closed; and the global pool may still
- * write to it, so it cannot be freed. */
-void uvs__private_loop_bury(uvs__private_loop_t* loop);
 
 /* One pass that does not block. */
 void uvs__private_loop_run(uvs__private_loop_t* loop);

@@ -14,8 +14,8 @@ uvs_executor_t* uvs_current(void) {
 }
 
 uv_loop_t* uvs_current_loop(void) {
-  if (uvs__self.worker != NULL)
-    return &uvs__self.worker->loop->uv;
+  if (uvs__self.loop != NULL)
+    return uvs__self.loop;
   return uvs__self.attached != NULL ? uvs__self.attached->uv : NULL;
 }
 
@@ -24,5 +24,5 @@ int uvs_current_thread(void) {
 }
 
 bool uvs__on_loop_thread(void) {
-  return uvs__self.worker != NULL || !uvs__list_empty(&uvs__self.loops);
+  return uvs__self.loop != NULL || !uvs__list_empty(&uvs__self.loops);
 }

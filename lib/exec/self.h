@@ -11,6 +11,7 @@ typedef struct uvs__worker_s uvs__worker_t;
 typedef struct {
   uvs__worker_t* worker;   /* on a private thread */
   uvs_executor_t* running; /* there, the executor whose callback this is */
+  uv_loop_t* loop; /* its private loop, also after it has stopped serving */
   uvs__loop_t* attached;
   uvs__list_t loops; /* the loop executors that it runs */
 } uvs__self_t;

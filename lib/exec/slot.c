@@ -78,10 +78,8 @@ static int fill(uvs__worker_t* worker) {
   err = uvs__private_loop_create(&worker->loop);
   if (err == 0) {
     err = launch(worker);
-    if (err != 0) {
+    if (err != 0)
       uvs__private_loop_close(worker->loop, NULL, NULL);
-      uvs__free(worker->loop);
-    }
   }
   uvs__thread_allow_cancel(cancellable);
 

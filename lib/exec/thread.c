@@ -20,12 +20,17 @@ static void report_leak(const uv_handle_t* handle, void* arg) {
               uv_handle_type_name(uv_handle_get_type(handle)));
 }
 
+static void forget_loop(uvs__worker_t* worker) {
+  worker->loop = NULL;
+  uvs__self.loop = NULL;
+}
+
 /* For a thread that the host has written off. The user may have freed the
  * handles by now, so the loop stays as it is. */
 static void slip_away(uvs__worker_t* worker) {
   uvs__bell_silence(&worker->bell);
   if (worker->loop != NULL)
-    uvs__private_loop_bury(worker->loop);
+    uvs__bury(&worker->loop->grave);
   uvs__release(&worker->executor.crew->refs);
 }
 
@@ -36,8 +41,7 @@ static void depart(uvs__worker_t* worker) {
   if (worker->loop != NULL) {
     uvs__stage_enter(&worker->stage, uvs__loop_label);
     uvs__private_loop_close(worker->loop, report_leak, worker);
-    uvs__free(worker->loop);
-    worker->loop = NULL;
+    forget_loop(worker);
     if (!uvs__stage_try_leave(&worker->stage)) {
       slip_away(worker);
       return;
@@ -72,7 +76,11 @@ static void live(void* arg) {
   int err;
 
   uvs__self.worker = worker;
+  uvs__self.loop = &worker->loop->uv;
   worker->bell.async = &worker->loop->async;
+  while (!uvs__list_empty(&worker->guests))
+    uvs__loop_adopt(UVS__CONTAINER_OF(
+        uvs__list_pop(&worker->guests), uvs__loop_t, sibling));
 
   err = start(worker);
   if (err != 0) {
@@ -111,6 +119,8 @@ static int restart(uvs__worker_t* worker) {
   if (err != 0)
     return err;
 
+  if (adopts)
+    uvs__list_splice(&worker->guests, &uvs__self.loops);
   worker->restarted = true;
   uvs__crew_count(crew, UVS__THREADS_RESTARTED, 1);
   uvs__report(
@@ -148,8 +158,10 @@ static void on_death(void* arg) {
 
   uvs__bell_silence(&worker->bell);
   if (worker->loop->running) {
-    uvs__private_loop_bury(worker->loop);
-    worker->loop = NULL;
+    /* libuv keeps pointers into this stack, so the loop can never be run or
+     * closed; and the global pool may still write to it. */
+    uvs__bury(&worker->loop->grave);
+    forget_loop(worker);
   }
 
   if (uvs__worker_life(worker) == UVS__LIVE &&

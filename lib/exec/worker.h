@@ -34,6 +34,7 @@ struct uvs__worker_s {
   _Alignas(UVS__CACHE_LINE) uvs__stage_t stage;
   uvs__ledger_t ledger;
   uvs__private_loop_t* loop;
+  uvs__list_t guests; /* executors on that loop, between two threads */
   uvs__spin_t spin;
   uint64_t idle_since;
   int victim; /* the lane that it stole from last */
