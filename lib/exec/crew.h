@@ -74,6 +74,7 @@ struct uvs__crew_s {
   int start_error;
   bool founded; /* uvs_sched_create() has succeeded */
   uint64_t aborted_at;
+  uvs__link_t grave;
   uvs__job_t aborted_chore;
   uvs__job_t terminated_chore;
 

@@ -85,6 +85,10 @@ static void serial_wake(uvs_executor_t* executor) {
 static void destroy(uvs__serial_t* serial) {
   uvs__crew_t* crew = serial->executor.crew;
 
+  /* It may be uvs_current() to an abandoned thread. */
+  if (uvs__crew_doom(crew) == UVS__GIVEN_UP)
+    return;
+
   uvs__lock(&crew->serials_lock);
   uvs__list_remove(&crew->serials, &serial->sibling);
   uvs__unlock(&crew->serials_lock);

@@ -296,7 +296,11 @@ static bool abandon(uvs__worker_t* worker) {
 }
 
 void uvs__slots_abandon(uvs__crew_t* crew) {
-  atomic_store(&crew->doom, UVS__GIVEN_UP);
+  /* There is no telling when the last reply or stuck thread will be back. */
+  if (atomic_exchange(&crew->doom, UVS__GIVEN_UP) != UVS__GIVEN_UP) {
+    uvs__retain(&crew->refs);
+    uvs__bury(&crew->grave);
+  }
 
   for (int i = 0; i < uvs__crew_span(crew); i++) {
     if (abandon(&crew->workers[i])) {

@@ -11,10 +11,6 @@
 static void destroy(uvs__refs_t* refs) {
   uvs__crew_t* crew = UVS__CONTAINER_OF(refs, uvs__crew_t, refs);
 
-  /* After giving up, other schedulers may still owe it replies. */
-  if (uvs__crew_total(crew, UVS__HOLDS) != 0)
-    return;
-
   uvs__watchdog_destroy(&uvs__sched_of(crew)->watchdog);
   uvs__crew_destroy(crew);
   uvs__free_aligned(uvs__sched_of(crew));
