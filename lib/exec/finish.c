@@ -62,6 +62,21 @@ void uvs__job_conclude(uvs__job_t* job, int status, uvs__counter_t counter) {
     uvs__job_account(job->executor, job->flags, counter);
 }
 
+/* A crew that gives up does not wait for its replies. Its host inherits them
+ * while it is open, and running one only releases its holds. */
+static void reply_to_impatient(uvs_executor_t* reply, uvs__job_t* job) {
+  uvs_executor_t* host = &reply->crew->host.executor;
+
+  if (uvs__hold_count(host)) {
+    reply->ops->push(reply, job);
+    uvs__hold_uncount(host);
+  } else {
+    uvs__stage_t nowhere = {0};
+
+    uvs__stage_run(&nowhere, job);
+  }
+}
+
 void uvs__job_reply(uvs__job_t* job) {
   uvs_executor_t* reply = job->reply;
   uvs__refs_t* visit = uvs__visit(reply);
@@ -71,14 +86,10 @@ void uvs__job_reply(uvs__job_t* job) {
     job->level = UVS__LEVEL_NORMAL;
 
   if (uvs__executor_private(reply) &&
-      uvs__crew_doom(reply->crew) == UVS__GIVEN_UP) {
-    /* No thread will come for it, and running it only releases its holds. */
-    uvs__stage_t nowhere = {0};
-
-    uvs__stage_run(&nowhere, job);
-  } else {
+      reply->crew->options.give_up_ms != UVS_OFF)
+    reply_to_impatient(reply, job);
+  else
     reply->ops->push(reply, job);
-  }
   uvs__leave(visit);
 }
 

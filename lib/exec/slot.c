@@ -257,7 +257,10 @@ void uvs__slot_vacate(uvs__worker_t* worker) {
   int err = 0;
 
   uv_mutex_lock(&crew->mutex);
-  if (uvs__worker_life(worker) != UVS__DEGRADED) {
+  if (uvs__crew_doom(crew) == UVS__GIVEN_UP) {
+    /* The threads have not waited for the replies that they are owed. */
+    mark_degraded(worker);
+  } else if (uvs__worker_life(worker) != UVS__DEGRADED) {
     set_life(worker, UVS__VACANT);
     /* Jobs were accepted on the strength of a thread that was leaving. */
     if (atomic_load(&worker->executor.holds) != 0 &&
@@ -270,6 +273,7 @@ void uvs__slot_vacate(uvs__worker_t* worker) {
 
   if (err != 0)
     uvs__slot_degrade(worker, err, "could not be started again");
+  worker->executor.ops->wake(&worker->executor);
   uvs__pool_review(crew);
 
   uv_mutex_lock(&crew->mutex);
