@@ -299,7 +299,8 @@ static bool abandon(uvs__worker_t* worker) {
   return abandoned;
 }
 
-void uvs__slots_abandon(uvs__crew_t* crew) {
+void uvs__slots_abandon(uvs__crew_t* crew,
+                        void (*on_abandoned)(uvs__worker_t* worker)) {
   /* There is no telling when the last reply or stuck thread will be back. */
   if (atomic_exchange(&crew->doom, UVS__GIVEN_UP) != UVS__GIVEN_UP) {
     uvs__retain(&crew->refs);
@@ -308,6 +309,7 @@ void uvs__slots_abandon(uvs__crew_t* crew) {
 
   for (int i = 0; i < uvs__crew_span(crew); i++) {
     if (abandon(&crew->workers[i])) {
+      on_abandoned(&crew->workers[i]);
       uvs__stage_unwind(&crew->workers[i].stage);
       uvs__heir_take_worker(&crew->workers[i]);
     }

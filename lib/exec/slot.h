@@ -48,7 +48,8 @@ void uvs__slot_vacate(uvs__worker_t* worker);
 
 /* Writes off the threads that are in user code, with all that waits for them.
  */
-void uvs__slots_abandon(uvs__crew_t* crew);
+void uvs__slots_abandon(uvs__crew_t* crew,
+                        void (*on_abandoned)(uvs__worker_t* worker));
 /* Once the crew has terminated. */
 void uvs__slots_join(uvs__crew_t* crew);
 

@@ -8,27 +8,40 @@
 
 enum { STRAGGLER_MS = 1000 };
 
-static void report_stragglers(uvs__crew_t* crew, uint64_t now) {
+static void report_straggler(uvs__worker_t* worker,
+                             int32_t level,
+                             const char* advice) {
+  uvs__crew_t* crew = worker->executor.crew;
+  uvs_event_t event = {
+      .kind = UVS_EVENT_STRAGGLER,
+      .level = level,
+      .thread = worker->index,
+      .label = uvs__stage_label(&worker->stage),
+      .elapsed_us = (uv_hrtime() - crew->aborted_at) / UVS__US};
+
+  uvs__report(&crew->reporter,
+              event,
+              "thread %d is still running %s %" PRIu64 " ms after the abort%s",
+              event.thread,
+              event.label != NULL ? event.label : "a task with no label",
+              event.elapsed_us / 1000,
+              advice);
+}
+
+static void report_stragglers(uvs__crew_t* crew) {
   for (int i = 0; i < uvs__crew_span(crew); i++) {
-    const uvs__stage_t* stage = &crew->workers[i].stage;
-    uvs_event_t event = {.kind = UVS_EVENT_STRAGGLER,
-                         .level = UVS_LEVEL_WARN,
-                         .thread = i,
-                         .elapsed_us = (now - crew->aborted_at) / UVS__US};
-
-    if (uvs__stage_beat(stage) % 2 == 0)
-      continue;
-
-    event.label = uvs__stage_label(stage);
-    uvs__report(
-        &crew->reporter,
-        event,
-        "thread %d is still running %s %" PRIu64
-        " ms after the abort; have it check uvs_cancelled(), or set give_up_ms",
-        i,
-        event.label != NULL ? event.label : "a task with no label",
-        event.elapsed_us / 1000);
+    if (uvs__stage_beat(&crew->workers[i].stage) % 2 == 1)
+      report_straggler(&crew->workers[i],
+                       UVS_LEVEL_WARN,
+                       "; have it check uvs_cancelled(), or set give_up_ms");
   }
+}
+
+static void report_abandoned(uvs__worker_t* worker) {
+  report_straggler(worker,
+                   UVS_LEVEL_ERROR,
+                   ", and is abandoned; keep its task and handles valid, and "
+                   "end the process soon");
 }
 
 static void on_timer(uv_timer_t* timer);
@@ -63,18 +76,16 @@ static void on_timer(uv_timer_t* timer) {
     uvs__crew_abort(crew);
   }
 
-  /* No thread is abandoned without having been named. */
-  if (sched->stragglers_at != UVS__NEVER &&
-      (sched->stragglers_at <= now || gives_up)) {
+  if (sched->stragglers_at <= now) {
     sched->stragglers_at = UVS__NEVER;
-    report_stragglers(crew, now);
+    report_stragglers(crew);
   }
 
   /* It comes round again, as the others may yet get stuck in a hook. */
   if (give_up_deadline(sched) <= now)
     sched->give_up_at = uvs__after_ms(now, (uint64_t) crew->options.give_up_ms);
   if (gives_up)
-    uvs__slots_abandon(crew);
+    uvs__slots_abandon(crew, report_abandoned);
 
   set_timer(sched);
 }
