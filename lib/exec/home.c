@@ -12,7 +12,8 @@ static uvs__loop_t* find_home(const uv_loop_t* uv) {
        link = uvs__list_next(loops, link)) {
     uvs__loop_t* loop = UVS__CONTAINER_OF(link, uvs__loop_t, sibling);
 
-    if (loop->uv == uv && loop->home_users > 0)
+    if (loop->uv == uv && loop->is_home &&
+        !uvs__executor_closed(&loop->executor))
       return loop;
   }
   return NULL;
@@ -33,6 +34,7 @@ int uvs__home_acquire(uv_loop_t* uv, uvs_executor_t** executor) {
 
     if (err != 0)
       return err;
+    loop->is_home = true;
   }
 
   loop->home_users++;
@@ -41,8 +43,11 @@ int uvs__home_acquire(uv_loop_t* uv, uvs_executor_t** executor) {
 }
 
 void uvs__home_release(uvs_executor_t* executor) {
-  if (executor->kind == UVS__LOOP && --uvs__loop_of(executor)->home_users == 0)
-    uvs__executor_close(executor, NULL, NULL);
+  if (executor->kind != UVS__LOOP)
+    return;
+
+  uvs__loop_of(executor)->home_users--;
+  uvs__loop_close_unused_home(uvs__loop_of(executor));
 }
 
 int uvs_loop_attach(uvs_executor_t** executor, uv_loop_t* uv) {

@@ -1,5 +1,6 @@
 /* An executor for any loop that the calling thread runs, to send replies to. It
- * exists only while it has users, so the loop's owner has nothing to close. */
+ * exists only while it has users, or jobs and replies of that thread's, so the
+ * loop's owner has nothing to close. */
 #ifndef UVS_EXEC_HOME_H
 #define UVS_EXEC_HOME_H
 

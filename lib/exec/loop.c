@@ -20,6 +20,11 @@ void uvs__loop_keep(uvs__loop_t* loop, bool keep) {
   uvs__loop_update_ref(loop);
 }
 
+void uvs__loop_close_unused_home(uvs__loop_t* loop) {
+  if (loop->is_home && loop->home_users + loop->local_holds == 0)
+    uvs__executor_close(&loop->executor, NULL, NULL);
+}
+
 void uvs__loop_unhold_local(uvs__loop_t* loop) {
   if (!uvs__loop_is_mine(&loop->executor)) {
     /* Sequentially consistent: see bell.h. */
@@ -166,6 +171,7 @@ static void on_async(uv_async_t* async) {
 
   if (atomic_load(&loop->returned) != 0)
     loop->local_holds -= atomic_exchange(&loop->returned, 0);
+  uvs__loop_close_unused_home(loop);
   uvs__loop_update_ref(loop);
 
   if (!is_drained(loop)) {

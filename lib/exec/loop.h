@@ -27,6 +27,7 @@ struct uvs__loop_s {
   uvs__list_t answers; /* `done`s from the front of the mailbox */
   size_t local_holds;  /* taken on this thread: they keep the loop alive */
   size_t keepers;      /* other reasons to keep it alive */
+  bool is_home;
   size_t home_users;
   uvs__spin_t spin;
   const uvs__patience_t* patience;
@@ -70,6 +71,7 @@ void uvs__loop_unhold_local(uvs__loop_t* loop);
 /* The rest are for its own thread. */
 
 void uvs__loop_update_ref(uvs__loop_t* loop);
+void uvs__loop_close_unused_home(uvs__loop_t* loop);
 void uvs__loop_keep(uvs__loop_t* loop, bool keep);
 
 static inline void uvs__loop_hold_local(uvs__loop_t* loop) {

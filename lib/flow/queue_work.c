@@ -51,14 +51,11 @@ static int run_work(uvs_task_t* task) {
 }
 
 static void run_after_work(uvs_task_t* task, int status) {
-  uvs_executor_t* home = task->reply_to;
   uv_work_t* req = task->data;
 
   dismiss(UVS__CONTAINER_OF(task, request_t, task));
   if (req->after_work_cb != NULL)
     req->after_work_cb(req, status);
-  /* Last, so that a callback which queues again finds it still open. */
-  uvs__home_release(home);
 }
 
 int uvs_queue_work(uvs_executor_t* executor,
@@ -94,10 +91,9 @@ int uvs_queue_work(uvs_executor_t* executor,
   enlist(request);
 
   err = uvs_submit(executor, &request->task, run_work, run_after_work);
-  if (err != 0) {
+  if (err != 0)
     dismiss(request);
-    uvs__home_release(home);
-  }
+  uvs__home_release(home);
   return err;
 }
 

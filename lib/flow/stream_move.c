@@ -113,7 +113,6 @@ static void on_done(uvs_task_t* task, int status) {
   move_t* move = UVS__CONTAINER_OF(task, move_t, task);
 
   move->status = status;
-  uvs__home_release(task->reply_to);
   release(move);
 }
 
@@ -179,15 +178,14 @@ int uvs_stream_move(uv_stream_t* stream, uvs_executor_t* to, uvs_move_cb cb) {
     goto fail_home;
 
   err = uvs_schedule(to, &move->task, arrive, on_done, UVS_FOREVER);
+  uvs__home_release(move->task.reply_to);
   if (err != 0)
-    goto fail_schedule;
+    goto fail_home;
 
   uvs__poller_forget(stream->loop, fd);
   close_stream(move);
   return 0;
 
-fail_schedule:
-  uvs__home_release(move->task.reply_to);
 fail_home:
   close(move->fd);
 fail_dup:
