@@ -72,6 +72,23 @@ static inline uvs__link_t* uvs__list_pop(uvs__list_t* list) {
   return link;
 }
 
+/* Removes all that comes before `link`, which is NULL for the end. */
+static inline uvs__list_t uvs__list_cut(uvs__list_t* list, uvs__link_t* link) {
+  uvs__list_t front = {link != list->head ? list->head : NULL};
+
+  if (link != NULL && front.head != NULL) {
+    uvs__link_t* last = front.head->prev;
+
+    front.head->prev = link->prev;
+    link->prev->next = front.head;
+    link->prev = last;
+    last->next = link;
+  }
+
+  list->head = link;
+  return front;
+}
+
 /* Moves all of `from` to the end of `to`. */
 static inline void uvs__list_splice(uvs__list_t* to, uvs__list_t* from) {
   uvs__link_t* first = from->head;

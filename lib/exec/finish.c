@@ -54,14 +54,6 @@ void uvs__job_requeue(uvs__job_t* job) {
   uvs__job_publish(job);
 }
 
-void uvs__job_conclude(uvs__job_t* job, int status, uvs__counter_t counter) {
-  job->status = status;
-  job->origin = job->executor->crew;
-  uvs__job_set(job, UVS__ENDED);
-  if (!(job->flags & UVS__JOB_WAITER))
-    uvs__job_account(job->executor, job->flags, counter);
-}
-
 /* A crew that gives up does not wait for its replies. Its host inherits them
  * while it is open, and running one only releases its holds. */
 static void reply_to_impatient(uvs_executor_t* reply, uvs__job_t* job) {

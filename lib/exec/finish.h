@@ -57,7 +57,16 @@ static inline void uvs__job_account(uvs_executor_t* executor,
 }
 
 /* Makes the job ENDED. */
-void uvs__job_conclude(uvs__job_t* job, int status, uvs__counter_t counter);
+static inline void uvs__job_conclude(uvs__job_t* job,
+                                     int status,
+                                     uvs__counter_t counter) {
+  job->status = status;
+  job->origin = job->executor->crew;
+  uvs__job_set(job, UVS__ENDED);
+  if (!(job->flags & UVS__JOB_WAITER))
+    uvs__job_account(job->executor, job->flags, counter);
+}
+
 /* Sends an ENDED job to its reply executor. */
 void uvs__job_reply(uvs__job_t* job);
 /* Both. */

@@ -81,7 +81,7 @@ bool uvs__pool_steal(uvs__worker_t* worker) {
   return false;
 }
 
-static uvs__job_t* pop_lane(uvs__worker_t* worker) {
+uvs__job_t* uvs__pool_pop_lane(uvs__worker_t* worker) {
   uvs__queue_t* lane = &worker->lane;
   uvs__job_t* job;
 
@@ -99,8 +99,9 @@ uvs__job_t* uvs__pool_pop(uvs__worker_t* worker, unsigned level) {
   uvs__job_t* job;
 
   if (level == UVS__LEVEL_NORMAL) {
-    job = pop_lane(worker);
-    return job == NULL && uvs__pool_steal(worker) ? pop_lane(worker) : job;
+    job = uvs__pool_pop_lane(worker);
+    return job == NULL && uvs__pool_steal(worker) ? uvs__pool_pop_lane(worker)
+                                                  : job;
   }
 
   uvs__lock(&ranked->lock);

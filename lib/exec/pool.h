@@ -42,6 +42,8 @@ void uvs__pool_pop_all(uvs__crew_t* crew, uvs__list_t* jobs);
  * beat `rival`, the levels that the thread has work at elsewhere. */
 unsigned uvs__pool_levels(uvs__worker_t* worker, unsigned rival);
 uvs__job_t* uvs__pool_pop(uvs__worker_t* worker, unsigned level);
+/* A normal job, without stealing. */
+uvs__job_t* uvs__pool_pop_lane(uvs__worker_t* worker);
 /* Takes the oldest jobs of the next lane that has any. */
 bool uvs__pool_steal(uvs__worker_t* worker);
 

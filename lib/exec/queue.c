@@ -10,26 +10,6 @@ static void mark_level(uvs__queue_t* queue, unsigned level) {
     atomic_store(&queue->levels, (uint8_t) (levels | UVS__LEVEL_BIT(level)));
 }
 
-static inline void unlink_job(uvs__queue_t* queue,
-                              uvs__job_t* job,
-                              unsigned level) {
-  uvs__list_remove(&queue->lists[level], &job->link);
-  queue->length--;
-
-  /* Relaxed: a reader who misses it only looks here in vain. */
-  if (uvs__list_empty(&queue->lists[level]))
-    atomic_store_explicit(
-        &queue->levels,
-        (uint8_t) (uvs__queue_levels(queue) & ~UVS__LEVEL_BIT(level)),
-        memory_order_relaxed);
-}
-
-static inline void take_out(uvs__queue_t* queue, uvs__job_t* job) {
-  unlink_job(queue, job, job->level);
-  queue->freed += (job->flags & UVS__JOB_SLOT) != 0;
-  uvs__job_unflag(job, UVS__JOB_SLOT | UVS__JOB_YIELDED);
-}
-
 static inline void take_in(uvs__queue_t* queue, uvs__job_t* job) {
   uvs__job_set_place(job, queue->place);
   queue->length++;
@@ -60,56 +40,45 @@ static inline void prefetch_along(const uvs__link_t* link,
 }
 
 uint32_t uvs__queue_gather(uvs__queue_t* queue, uvs__inbox_t* inbox) {
-  uvs__link_t* link = uvs__inbox_take(inbox);
+  uvs__link_t* newest = uvs__inbox_take(inbox);
   uvs__list_t batch = {NULL};
+  unsigned place = queue->place;
   uint32_t count = 0;
 
-  if (link == NULL)
+  if (newest == NULL)
     return 0;
 
-  while (link != NULL) {
-    uvs__link_t* older = link->next;
-
-    prefetch_along(link, older);
-    uvs__list_prepend(&batch, link);
-    uvs__job_set_place(uvs__job_at(link), queue->place);
+  /* The chain is the list's `prev` links already. */
+  for (uvs__link_t* link = newest; link != NULL; link = link->prev) {
+    link->prev = link->next;
+    link->next = batch.head;
+    batch.head = link;
+    prefetch_along(link, link->prev);
+    uvs__job_set_place(uvs__job_at(link), place);
     count++;
-    link = older;
   }
+  batch.head->prev = newest;
+  newest->next = batch.head;
 
   queue->length += count;
-
   uvs__list_splice(&queue->lists[UVS__LEVEL_NORMAL], &batch);
   mark_level(queue, UVS__LEVEL_NORMAL);
   return count;
 }
 
-uvs__job_t* uvs__queue_pop(uvs__queue_t* queue, unsigned level) {
-  while (!uvs__list_empty(&queue->lists[level])) {
-    uvs__job_t* job = uvs__job_at(queue->lists[level].head);
-    uint8_t state = uvs__job_state(job);
-    bool mine = (state != UVS__QUEUED && state != UVS__DROPPING) ||
-                uvs__job_swap(job, UVS__QUEUED, UVS__RUNNING);
-
-    take_out(queue, job);
-    uvs__job_set_place(job, UVS__PLACE_LOOSE);
-    if (mine)
-      return job;
-  }
-
-  return NULL;
-}
-
 void uvs__queue_pop_answers(uvs__queue_t* queue, uvs__list_t* answers) {
-  const uvs__list_t* list = &queue->lists[UVS__LEVEL_NORMAL];
+  uvs__list_t* list = &queue->lists[UVS__LEVEL_NORMAL];
+  uvs__link_t* link = list->head;
+  uint32_t count = 0;
 
-  while (!uvs__list_empty(list) &&
-         uvs__job_state(uvs__job_at(list->head)) == UVS__ENDED) {
-    uvs__job_t* job = uvs__job_at(list->head);
+  for (; link != NULL && uvs__job_state(uvs__job_at(link)) == UVS__ENDED;
+       count++)
+    link = uvs__list_next(list, link);
 
-    unlink_job(queue, job, UVS__LEVEL_NORMAL);
-    uvs__list_append(answers, &job->link);
-  }
+  *answers = uvs__list_cut(list, link);
+  queue->length -= count;
+  if (uvs__list_empty(list))
+    uvs__queue_unmark(queue, UVS__LEVEL_NORMAL);
 }
 
 void uvs__queue_pop_all(uvs__queue_t* queue, uvs__list_t* jobs) {
@@ -132,7 +101,7 @@ bool uvs__queue_remove(uvs__queue_t* queue,
     uvs__queue_gather(queue, inbox);
   found = uvs__job_place(job) == queue->place;
   if (found) {
-    take_out(queue, job);
+    uvs__queue_take_out(queue, job, job->level);
     uvs__job_set_place(job, UVS__PLACE_LOOSE);
   }
   uvs__unlock(&queue->lock);
@@ -154,7 +123,7 @@ void uvs__queue_claim(uvs__queue_t* queue,
 
       link = uvs__list_next(&queue->lists[level], link);
       if (uvs__job_swap(job, UVS__QUEUED, UVS__DROPPING)) {
-        take_out(queue, job);
+        uvs__queue_take_out(queue, job, job->level);
         uvs__list_append(claimed, &job->link);
       }
     }
@@ -175,7 +144,7 @@ bool uvs__queue_steal(uvs__queue_t* victim,
     most = (victim->length + 1) / 2;
   for (uint32_t i = 0; i < most; i++) {
     job = uvs__job_at(from->head);
-    unlink_job(victim, job, UVS__LEVEL_NORMAL);
+    uvs__queue_unlink(victim, job, UVS__LEVEL_NORMAL);
     uvs__job_set_place(job, UVS__PLACE_ARRIVING);
     uvs__list_prepend(&loot, &job->link);
   }

@@ -3,7 +3,6 @@
 #include "exec/drop.h"
 #include "exec/finish.h"
 
-#define GATE_CLOSED (UINT64_C(1) << 63)
 #define UNBOUNDED (INT64_C(1) << 62)
 
 int uvs__room_init(uvs__room_t* room, int32_t capacity) {
@@ -29,7 +28,7 @@ void uvs__room_destroy(uvs__room_t* room) {
 /* `taken` and `limit` are sequentially consistent; on the producer's path that
  * costs nothing beyond the exchange that it needs anyway. */
 uint64_t uvs__room_taken(const uvs__room_t* room) {
-  return atomic_load(&room->taken) & ~GATE_CLOSED;
+  return atomic_load(&room->taken) & ~UVS__GATE_CLOSED;
 }
 
 static int64_t collect_from(uvs__queue_t* queue) {
@@ -74,19 +73,10 @@ uint64_t uvs__room_depth(uvs__crew_t* crew) {
   return (uint64_t) result;
 }
 
-static inline int try_take(uvs__crew_t* crew) {
-  uvs__room_t* room = &crew->room;
-  uint64_t taken = atomic_load(&room->taken);
+static int try_take(uvs__crew_t* crew) {
+  bool insider = uvs__crew_worker(crew) != NULL && uvs__crew_accepts(crew);
 
-  do {
-    if ((taken & GATE_CLOSED) &&
-        (uvs__crew_worker(crew) == NULL || !uvs__crew_accepts(crew)))
-      return UV_ESHUTDOWN;
-    if ((int64_t) (taken & ~GATE_CLOSED) >= atomic_load(&room->limit))
-      return UV_EAGAIN;
-  } while (!atomic_compare_exchange_weak(&room->taken, &taken, taken + 1));
-
-  return 0;
+  return uvs__room_try_take(&crew->room, insider);
 }
 
 int uvs__room_take(uvs__crew_t* crew) {
@@ -190,7 +180,7 @@ int uvs__room_add_waiter(uvs__job_t* job) {
   bool closed;
 
   uv_mutex_lock(&room->mutex);
-  closed = (atomic_load(&room->taken) & GATE_CLOSED) != 0;
+  closed = (atomic_load(&room->taken) & UVS__GATE_CLOSED) != 0;
   if (!closed) {
     uvs__list_append(&room->waiters, &job->link);
     uvs__job_set(job, UVS__WAITER);
@@ -214,7 +204,7 @@ void uvs__room_remove_waiter(uvs__job_t* job) {
 }
 
 void uvs__room_close(uvs__room_t* room) {
-  atomic_fetch_or(&room->taken, GATE_CLOSED);
+  atomic_fetch_or(&room->taken, UVS__GATE_CLOSED);
 }
 
 void uvs__room_dismiss(uvs__crew_t* crew) {

@@ -18,6 +18,8 @@
 #include "exec/self.h"
 #include "os/cpu.h"
 
+#define UVS__GATE_CLOSED (UINT64_C(1) << 63)
+
 typedef struct {
   _Alignas(UVS__CACHE_LINE) _Atomic(uint64_t) taken;
   _Atomic(int64_t) limit;
@@ -62,6 +64,20 @@ void uvs__room_dismiss(uvs__crew_t* crew);
 
 uint64_t uvs__room_taken(const uvs__room_t* room);
 uint64_t uvs__room_depth(uvs__crew_t* crew);
+
+/* uvs__room_take() without collecting, so UV_EAGAIN is not final. The gate does
+ * not stop an `insider`. */
+static inline int uvs__room_try_take(uvs__room_t* room, bool insider) {
+  uint64_t taken = atomic_load(&room->taken);
+
+  do {
+    if ((taken & UVS__GATE_CLOSED) && !insider)
+      return UV_ESHUTDOWN;
+    if ((int64_t) (taken & ~UVS__GATE_CLOSED) >= atomic_load(&room->limit))
+      return UV_EAGAIN;
+  } while (!atomic_compare_exchange_weak(&room->taken, &taken, taken + 1));
+  return 0;
+}
 
 static inline void uvs__room_sign_out(uvs__room_t* room) {
   uvs__tally_raise(&room->left, &uvs__self);

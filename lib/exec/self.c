@@ -3,7 +3,7 @@
 #include "exec/crew.h"
 #include "uvsched/executor.h"
 
-_Thread_local uvs__self_t uvs__self;
+UVS__THREAD_LOCAL uvs__self_t uvs__self;
 
 uvs_executor_t* uvs_current(void) {
   if (uvs__self.running != NULL)

@@ -3,6 +3,7 @@
 #define UVS_EXEC_SELF_H
 
 #include "base/list.h"
+#include "os/thread.h"
 #include "uvsched/base.h"
 
 typedef struct uvs__loop_s uvs__loop_t;
@@ -16,6 +17,6 @@ typedef struct {
   uvs__list_t loops; /* the loop executors that it runs */
 } uvs__self_t;
 
-extern _Thread_local uvs__self_t uvs__self;
+extern UVS__THREAD_LOCAL uvs__self_t uvs__self;
 
 #endif

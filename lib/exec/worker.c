@@ -23,6 +23,15 @@ static uvs__job_t* next_job(uvs__worker_t* worker) {
   uvs__crew_t* crew = worker->executor.crew;
   uvs__job_t* job = NULL;
 
+  /* Most of the time there is nothing to choose. */
+  if (uvs__queue_levels(&worker->lane) != 0 &&
+      (uvs__queue_levels(&crew->pool.ranked) |
+       uvs__mailbox_levels(&worker->mailbox)) == 0) {
+    worker->stage.ageing.passed_over = 0;
+    job = uvs__pool_pop_lane(worker);
+    uvs__room_notify(crew);
+  }
+
   while (job == NULL) {
     unsigned pinned = uvs__mailbox_levels(&worker->mailbox);
     unsigned pooled = uvs__pool_levels(worker, pinned);

@@ -6,6 +6,15 @@
 #include <stddef.h>
 #include <uv.h>
 
+/* Spares each access a call. glibc keeps room for it in a library that is
+ * loaded late, too. */
+#ifdef __GLIBC__
+#define UVS__THREAD_LOCAL \
+  _Thread_local __attribute__((tls_model("initial-exec")))
+#else
+#define UVS__THREAD_LOCAL _Thread_local
+#endif
+
 /* The thread is born with asynchronous signals blocked, SIGPIPE among them, so
  * that they reach the program's own threads. */
 int uvs__thread_start(uv_thread_t* thread,
