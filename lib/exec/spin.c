@@ -7,7 +7,7 @@
 
 enum { LOOKS_PER_CLOCK_READ = 8, LONGEST_SKIP = 31 };
 
-enum { LINGER_NS_PER_JOB = 150, LONGEST_LINGER_NS = 6000 };
+enum { LINGER_NS_PER_JOB = 150, LONGEST_LINGER_NS = 16000 };
 
 void uvs__spin_linger(uvs__spin_t* spin) {
   uint64_t length = uvs__earlier((uint64_t) spin->batch * LINGER_NS_PER_JOB,
