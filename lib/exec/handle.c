@@ -2,10 +2,10 @@
 
 #include "uvsched/executor.h"
 
-static char mark;
+static char own_handle_tag;
 
 void uvs__handle_own(uv_handle_t* handle) {
-  handle->data = &mark;
+  handle->data = &own_handle_tag;
   uv_unref(handle);
 }
 
@@ -13,5 +13,5 @@ int uvs_owns_handle(const uv_handle_t* handle) {
   /* The type comes first: libuv leaves a user's `data` uninitialised. */
   return handle != NULL &&
          (handle->type == UV_ASYNC || handle->type == UV_TIMER) &&
-         handle->data == &mark;
+         handle->data == &own_handle_tag;
 }

@@ -48,7 +48,7 @@ static bool has_jobs(const uvs__loop_t* loop) {
   return waiting_levels(loop) != 0;
 }
 
-static bool stage_has_work(uvs__stage_t* stage) {
+static bool loop_stage_has_work(uvs__stage_t* stage) {
   return has_jobs(UVS__CONTAINER_OF(stage, uvs__loop_t, stage));
 }
 
@@ -67,7 +67,7 @@ static uvs__job_t* pop(uvs__loop_t* loop, unsigned level) {
 }
 
 /* Bounded, so that no stream of jobs starves the loop. */
-static void run_jobs(uvs__loop_t* loop) {
+static void run_loop_jobs(uvs__loop_t* loop) {
   uvs__stage_t* stage = &loop->stage;
 
   for (;;) {
@@ -167,7 +167,7 @@ static void on_async(uv_async_t* async) {
   uvs__stage_begin_turn(&loop->stage);
   uvs__timers_fire(&loop->timers, loop->stage.now);
   uvs__expiry_run(loop, loop->stage.now);
-  run_jobs(loop);
+  run_loop_jobs(loop);
 
   if (atomic_load(&loop->returned) != 0)
     loop->local_holds -= atomic_exchange(&loop->returned, 0);
@@ -226,7 +226,7 @@ void uvs__loop_init(uvs__loop_t* loop, uvs__crew_t* crew) {
   loop->executor.kind = UVS__LOOP;
   loop->executor.counts_holds = true;
   loop->mailbox.queue.place = UVS__PLACE_OWN;
-  loop->stage.has_work = stage_has_work;
+  loop->stage.has_work = loop_stage_has_work;
   loop->timer_deadline = UVS__NEVER;
   uvs__alarms_init(&loop->timers);
   uvs__alarms_init(&loop->expiry);

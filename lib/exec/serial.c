@@ -82,7 +82,7 @@ static void serial_wake(uvs_executor_t* executor) {
   (void) executor;
 }
 
-static void destroy(uvs__serial_t* serial) {
+static void free_serial(uvs__serial_t* serial) {
   uvs__crew_t* crew = serial->executor.crew;
 
   /* It may be uvs_current() to an abandoned thread. */
@@ -103,7 +103,7 @@ void uvs__serial_end_turn(uvs__stage_t* stage) {
 
   stage->serial = NULL;
   if (serial->closed) {
-    destroy(serial);
+    free_serial(serial);
   } else {
     uvs__lock(&serial->queue.lock);
     again = serial->drained || uvs__queue_levels(&serial->queue) != 0;
@@ -132,7 +132,7 @@ static void call_close_cb(uvs_executor_t* executor, uvs__stage_t* stage) {
     uvs__self.running = NULL;
 }
 
-static uvs__job_t* next_job(uvs__serial_t* serial, uint64_t now) {
+static uvs__job_t* next_in_line(uvs__serial_t* serial, uint64_t now) {
   unsigned levels = uvs__queue_levels(&serial->queue);
   uvs__job_t* job;
 
@@ -150,12 +150,12 @@ static uvs__job_t* next_job(uvs__serial_t* serial, uint64_t now) {
   return job;
 }
 
-static void take_turn(uvs__job_t* runner, uvs__stage_t* stage) {
+static void run_serial(uvs__job_t* runner, uvs__stage_t* stage) {
   uvs__serial_t* serial = serial_of(runner->executor);
   uvs__job_t* job;
 
   uvs__lock(&serial->queue.lock);
-  job = next_job(serial, stage->now);
+  job = next_in_line(serial, stage->now);
   serial->closed = serial->drained;
   uvs__unlock(&serial->queue.lock);
   uvs__room_notify(serial->executor.crew);
@@ -190,7 +190,7 @@ static void serial_drained(uvs_executor_t* executor) {
 
   if (executor->close_cb != NULL)
     executor->close_cb(executor->close_arg, 0);
-  destroy(serial);
+  free_serial(serial);
 }
 
 void uvs__serial_init(uvs__serial_t* serial, uvs__crew_t* crew) {
@@ -206,7 +206,7 @@ void uvs__serial_init(uvs__serial_t* serial, uvs__crew_t* crew) {
   serial->executor.counts_holds = true;
   serial->queue.place = UVS__PLACE_OWN;
   atomic_init(&serial->runner.state, UVS__CHORE);
-  serial->runner.chore = take_turn;
+  serial->runner.chore = run_serial;
   serial->runner.executor = &serial->executor;
 }
 

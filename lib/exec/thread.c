@@ -52,7 +52,7 @@ static void depart(uvs__worker_t* worker) {
   uvs__slot_vacate(worker);
 }
 
-static int start(uvs__worker_t* worker) {
+static int set_up_thread(uvs__worker_t* worker) {
   const uvs_options_t* options = &worker->executor.crew->options;
   char suffix[12];
   int err;
@@ -82,7 +82,7 @@ static void live(void* arg) {
     uvs__loop_adopt(UVS__CONTAINER_OF(
         uvs__list_pop(&worker->guests), uvs__loop_t, sibling));
 
-  err = start(worker);
+  err = set_up_thread(worker);
   if (err != 0) {
     uvs__self.worker = NULL;
     uvs__slot_degrade(worker, err, "failed to start");

@@ -178,7 +178,7 @@ static void book_start_hook(uvs_cycle_t* cycle) {
   uvs__consumers_rouse(service);
 }
 
-static int arm(uvs_cycle_t* cycle);
+static int arm_step(uvs_cycle_t* cycle);
 
 static void go_on(void* arg) {
   uvs_cycle_t* cycle = arg;
@@ -195,7 +195,7 @@ static void go_on(void* arg) {
     book_start_hook(cycle);
   cycle->step = UVS__STEP_NONE;
 
-  if (should_end(cycle) || (err = arm(cycle)) != 0) {
+  if (should_end(cycle) || (err = arm_step(cycle)) != 0) {
     awaited = uvs__cycle_end_await(cycle);
     is_last = --service->stats.consumers == 0;
   }
@@ -268,7 +268,7 @@ static void timer_done(uvs_task_t* task, int status) {
     after_step(cycle);
 }
 
-static int arm(uvs_cycle_t* cycle) {
+static int arm_step(uvs_cycle_t* cycle) {
   int err;
 
   cycle->due = next_step_due(cycle);
@@ -298,7 +298,7 @@ int uvs__consumer_start(uvs_service_t* service, int index) {
       .woken = cycle->woken,
   };
 
-  err = arm(cycle);
+  err = arm_step(cycle);
   service->stats.consumers += err == 0;
   return err;
 }

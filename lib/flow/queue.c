@@ -12,7 +12,7 @@ static uvs__link_t* link_of(uvs_item_t* item) {
   return (uvs__link_t*) (void*) item->private_;
 }
 
-static uvs_item_t* pop(uvs__list_t* items) {
+static uvs_item_t* pop_item(uvs__list_t* items) {
   uvs__link_t* link = uvs__list_pop(items);
 
   return link == NULL ? NULL : UVS__CONTAINER_OF(link, uvs_item_t, private_);
@@ -46,7 +46,7 @@ static void wait_for_room(uvs_service_t* service) {
  */
 static uvs_item_t* evict_for(uvs_service_t* service, uvs_item_t* item) {
   for (int level = 0; level <= level_of(item); level++) {
-    uvs_item_t* oldest = pop(&service->items[level]);
+    uvs_item_t* oldest = pop_item(&service->items[level]);
 
     if (oldest != NULL) {
       service->stats.queue_depth--;
@@ -114,7 +114,7 @@ size_t uvs_cycle_take(uvs_cycle_t* cycle, uvs_item_t** items, size_t max) {
   uv_mutex_lock(&service->mutex);
   for (int level = UVS__ITEM_LEVELS - 1; level >= 0; level--)
     while (count < max && !uvs__list_empty(&service->items[level]))
-      items[count++] = pop(&service->items[level]);
+      items[count++] = pop_item(&service->items[level]);
 
   if (count > 0) {
     cycle->last.took_items = true;
@@ -148,6 +148,6 @@ void uvs__queue_clear(uvs_service_t* service, uvs__list_t* items) {
 void uvs__queue_hand_back(uvs_service_t* service, uvs__list_t* items) {
   uvs_item_t* item;
 
-  while ((item = pop(items)) != NULL)
+  while ((item = pop_item(items)) != NULL)
     service->options.on_drop(item, UV_ECANCELED, service->options.data);
 }

@@ -43,7 +43,7 @@ static void dismiss(request_t* request) {
   uvs__free(request);
 }
 
-static int run_work(uvs_task_t* task) {
+static int run_request(uvs_task_t* task) {
   uv_work_t* req = task->data;
 
   req->work_cb(req);
@@ -90,7 +90,7 @@ int uvs_queue_work(uvs_executor_t* executor,
       (uvs_task_t){.data = req, .label = "uvs_queue_work", .reply_to = home};
   enlist(request);
 
-  err = uvs_submit(executor, &request->task, run_work, run_after_work);
+  err = uvs_submit(executor, &request->task, run_request, run_after_work);
   if (err != 0)
     dismiss(request);
   uvs__home_release(home);

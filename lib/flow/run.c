@@ -13,7 +13,7 @@ typedef struct {
   uvs__list_t stranded;
 } run_t;
 
-static int run_work(uvs_task_t* task) {
+static int call_function(uvs_task_t* task) {
   run_t* run = UVS__CONTAINER_OF(task, run_t, task);
   uvs__agenda_t agenda = {.here = uvs_current()};
   int status = run->cb(&run->future, task->data);
@@ -27,7 +27,7 @@ static int run_work(uvs_task_t* task) {
   return status;
 }
 
-static void run_done(uvs_task_t* task, int status) {
+static void on_function_done(uvs_task_t* task, int status) {
   run_t* run = UVS__CONTAINER_OF(task, run_t, task);
   uvs__agenda_t agenda = {.here = uvs_current(), .stranded = run->stranded};
 
@@ -71,7 +71,7 @@ int uvs_future_run(uvs_future_t** future,
   if (executor == uvs_current())
     run->future.settles_on = executor;
 
-  err = uvs_submit(executor, &run->task, run_work, run_done);
+  err = uvs_submit(executor, &run->task, call_function, on_function_done);
   if (err != 0) {
     uvs__free(run);
     return err;

@@ -5,7 +5,7 @@
 
 #define MAX_CONSUMERS 1024
 
-static bool within(int32_t value, int32_t low, int32_t high) {
+static bool in_range(int32_t value, int32_t low, int32_t high) {
   return value >= low && value <= high;
 }
 
@@ -15,15 +15,15 @@ static bool options_valid(const uvs_service_options_t* options) {
       return false;
 
   return options->cycle != NULL &&
-         within(options->consumers, 0, MAX_CONSUMERS) &&
-         within(options->priority, UVS_PRIORITY_LOW, UVS_PRIORITY_CRITICAL) &&
+         in_range(options->consumers, 0, MAX_CONSUMERS) &&
+         in_range(options->priority, UVS_PRIORITY_LOW, UVS_PRIORITY_CRITICAL) &&
          options->backoff_ms >= UVS_OFF && options->max_backoff_ms >= 0 &&
          options->queue_capacity >= 0 &&
          (options->queue_capacity == 0 || options->on_drop != NULL) &&
-         within(
+         in_range(
              options->full_policy, UVS_FULL_BLOCK, UVS_FULL_DISCARD_OLDEST) &&
          options->pace.target_lag_us >= 0 &&
-         within(options->pace.min_share, 0, 100);
+         in_range(options->pace.min_share, 0, 100);
 }
 
 static void default_to(int32_t* option, int32_t value) {

@@ -15,7 +15,7 @@ typedef struct {
   bool notified;
 } waiter_t;
 
-static void notify(uvs__watcher_t* watcher, uvs__agenda_t* agenda) {
+static void wake_waiter(uvs__watcher_t* watcher, uvs__agenda_t* agenda) {
   waiter_t* waiter = UVS__CONTAINER_OF(watcher, waiter_t, watcher);
 
   (void) agenda;
@@ -25,7 +25,7 @@ static void notify(uvs__watcher_t* watcher, uvs__agenda_t* agenda) {
   uv_mutex_unlock(&waiter->mutex);
 }
 
-static bool sleep_until(waiter_t* waiter, uint64_t deadline) {
+static bool await_signal(waiter_t* waiter, uint64_t deadline) {
   uint64_t now;
   bool notified;
 
@@ -39,20 +39,20 @@ static bool sleep_until(waiter_t* waiter, uint64_t deadline) {
   return notified;
 }
 
-static int block(uvs_future_t* future, waiter_t* waiter, uint64_t deadline) {
+static int block_on(uvs_future_t* future, waiter_t* waiter, uint64_t deadline) {
   if (!uvs__future_watch(future, &waiter->watcher) ||
-      sleep_until(waiter, deadline))
+      await_signal(waiter, deadline))
     return 0;
   if (uvs__future_unwatch(future, &waiter->watcher))
     return UV_ETIMEDOUT;
 
   /* It settled just now, and the settler is about to touch the waiter. */
-  sleep_until(waiter, UVS__NEVER);
+  await_signal(waiter, UVS__NEVER);
   return 0;
 }
 
 int uvs_future_wait(uvs_future_t* future, uint64_t timeout_ms) {
-  waiter_t waiter = {.watcher.notify = notify};
+  waiter_t waiter = {.watcher.notify = wake_waiter};
   int cancel_state;
   int err;
 
@@ -69,7 +69,7 @@ int uvs_future_wait(uvs_future_t* future, uint64_t timeout_ms) {
   if (err == 0) {
     /* The future points into this stack. */
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    err = block(future, &waiter, uvs__after_ms(uv_hrtime(), timeout_ms));
+    err = block_on(future, &waiter, uvs__after_ms(uv_hrtime(), timeout_ms));
     pthread_setcancelstate(cancel_state, &cancel_state);
     uv_cond_destroy(&waiter.cond);
   }

@@ -44,13 +44,13 @@ static void report_abandoned(uvs__worker_t* worker) {
                    "end the process soon");
 }
 
-static void on_timer(uv_timer_t* timer);
+static void on_deadline(uv_timer_t* timer);
 
 static uint64_t give_up_deadline(const uvs_sched_t* sched) {
   return sched->closing ? sched->give_up_at : UVS__NEVER;
 }
 
-static void set_timer(uvs_sched_t* sched) {
+static void set_deadline(uvs_sched_t* sched) {
   uint64_t next =
       uvs__earlier(sched->abort_at,
                    uvs__earlier(sched->stragglers_at, give_up_deadline(sched)));
@@ -61,10 +61,11 @@ static void set_timer(uvs_sched_t* sched) {
   }
 
   uv_update_time(sched->timer.loop);
-  uv_timer_start(&sched->timer, on_timer, uvs__ms_until(next, uv_hrtime()), 0);
+  uv_timer_start(
+      &sched->timer, on_deadline, uvs__ms_until(next, uv_hrtime()), 0);
 }
 
-static void on_timer(uv_timer_t* timer) {
+static void on_deadline(uv_timer_t* timer) {
   uvs_sched_t* sched = UVS__CONTAINER_OF(timer, uvs_sched_t, timer);
   uvs__crew_t* crew = &sched->crew;
   uint64_t now = uv_hrtime();
@@ -87,7 +88,7 @@ static void on_timer(uv_timer_t* timer) {
   if (gives_up)
     uvs__slots_abandon(crew, report_abandoned);
 
-  set_timer(sched);
+  set_deadline(sched);
 }
 
 void uvs__close_on_aborted(uvs__job_t* chore, uvs__stage_t* stage) {
@@ -99,14 +100,14 @@ void uvs__close_on_aborted(uvs__job_t* chore, uvs__stage_t* stage) {
   if (crew->options.give_up_ms != UVS_OFF)
     sched->give_up_at =
         uvs__after_ms(crew->aborted_at, (uint64_t) crew->options.give_up_ms);
-  set_timer(sched);
+  set_deadline(sched);
 }
 
 int uvs__close_status(const uvs_sched_t* sched) {
   return uvs__crew_doom(&sched->crew) == UVS__GIVEN_UP ? UV_ETIMEDOUT : 0;
 }
 
-static void on_timer_closed(uv_handle_t* timer) {
+static void finish_close(uv_handle_t* timer) {
   uvs_sched_t* sched = UVS__CONTAINER_OF(timer, uvs_sched_t, timer);
   uvs_close_cb cb = sched->close_cb;
   void* arg = sched->close_arg;
@@ -121,7 +122,7 @@ static void on_timer_closed(uv_handle_t* timer) {
 static void on_watchdog_closed(uv_handle_t* timer) {
   uvs_sched_t* sched = UVS__CONTAINER_OF(timer, uvs_sched_t, watchdog.timer);
 
-  uv_close((uv_handle_t*) &sched->timer, on_timer_closed);
+  uv_close((uv_handle_t*) &sched->timer, finish_close);
 }
 
 static void on_host_closed(void* arg, int status) {
@@ -168,7 +169,7 @@ void uvs__close_begin(uvs_sched_t* sched,
     uvs__crew_shutdown(&sched->crew);
   }
 
-  set_timer(sched);
+  set_deadline(sched);
   if (sched->terminated)
     close_host(sched);
 }

@@ -8,7 +8,7 @@
 #include "sched/options.h"
 #include "sched/own_host.h"
 
-static void destroy(uvs__refs_t* refs) {
+static void free_sched(uvs__refs_t* refs) {
   uvs__crew_t* crew = UVS__CONTAINER_OF(refs, uvs__crew_t, refs);
 
   uvs__watchdog_destroy(&uvs__sched_of(crew)->watchdog);
@@ -32,7 +32,7 @@ static int allocate(uvs_sched_t** result,
 
   sched->crew.options = *options;
   sched->crew.options.name = memcpy(sched->name, options->name, name_size);
-  sched->crew.refs.destroy = destroy;
+  sched->crew.refs.destroy = free_sched;
   sched->crew.on_aborted = uvs__close_on_aborted;
   sched->crew.on_terminated = uvs__close_on_terminated;
   sched->crew.on_lookout = on_lookout;

@@ -80,7 +80,7 @@ static bool clash(const uvs_meter_t* a, const uvs_meter_t* b) {
          same(a->metric.label_value, b->metric.label_value);
 }
 
-static bool enlist(uvs_meter_t* meter) {
+static bool enlist_meter(uvs_meter_t* meter) {
   uvs__link_t* link;
 
   uvs__lock(&meters_lock);
@@ -124,7 +124,7 @@ int uvs__meter_create(uvs_meter_t** result,
   atomic_init(&meter->refs.count, 1);
   meter->refs.destroy = free_meter;
 
-  if (!enlist(meter)) {
+  if (!enlist_meter(meter)) {
     uvs__free(meter);
     return UV_EEXIST;
   }

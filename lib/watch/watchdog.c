@@ -67,9 +67,9 @@ static void set_due(uvs__watchdog_t* watchdog, uint64_t due, uint64_t now) {
   uvs__unlock(&watchdog->lock);
 }
 
-static void on_timer(uv_timer_t* timer);
+static void on_watch_timer(uv_timer_t* timer);
 
-static void set_timer(uvs__watchdog_t* watchdog, uint64_t now) {
+static void set_watch_timer(uvs__watchdog_t* watchdog, uint64_t now) {
   uint64_t due =
       uvs__earlier(watchdog->tick_at, next_lookout(watchdog->crew, now));
 
@@ -78,21 +78,21 @@ static void set_timer(uvs__watchdog_t* watchdog, uint64_t now) {
     return;
 
   uv_update_time(watchdog->timer.loop);
-  uv_timer_start(&watchdog->timer, on_timer, uvs__ms_until(due, now), 0);
+  uv_timer_start(&watchdog->timer, on_watch_timer, uvs__ms_until(due, now), 0);
 }
 
 /* libuv may fire it early, and it is then set for the rest. */
-static void on_timer(uv_timer_t* timer) {
+static void on_watch_timer(uv_timer_t* timer) {
   uvs__watchdog_t* watchdog = UVS__CONTAINER_OF(timer, uvs__watchdog_t, timer);
   uint64_t now = uv_hrtime();
 
   if (watchdog->tick_at > now) {
-    set_timer(watchdog, now);
+    set_watch_timer(watchdog, now);
     return;
   }
 
   watchdog->tick_at = after(now, watchdog->crew->options.watchdog_interval_ms);
-  set_timer(watchdog, now);
+  set_watch_timer(watchdog, now);
   tick(watchdog, now);
 }
 
@@ -170,7 +170,7 @@ void uvs__watchdog_open(uvs__watchdog_t* watchdog, uv_loop_t* host) {
   uv_timer_init(host, &watchdog->timer);
   uvs__handle_own((uv_handle_t*) &watchdog->timer);
   watchdog->tick_at = after(now, watchdog->crew->options.watchdog_interval_ms);
-  set_timer(watchdog, now);
+  set_watch_timer(watchdog, now);
 }
 
 void uvs__watchdog_close(uvs__watchdog_t* watchdog, uv_close_cb cb) {
