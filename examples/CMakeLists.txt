@@ -28,3 +28,4 @@ uvsched_strict(hello)
 
 add_subdirectory(fileserver)
 add_subdirectory(watchdog)
+add_subdirectory(kvstore)
