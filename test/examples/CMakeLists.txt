@@ -13,9 +13,9 @@ target_link_options(fileserver_gated PRIVATE
 find_program(PROMTOOL promtool HINTS "${PROJECT_SOURCE_DIR}/build/prometheus/usr/bin" REQUIRED)
 
 add_library(examples_support STATIC
-  support/child.c support/client.c support/gate.c support/server.c support/site.c)
+  support/child.c support/client.c support/gate.c support/kv.c support/server.c support/site.c)
 uvsched_strict(examples_support)
-target_link_libraries(examples_support PUBLIC test_support PkgConfig::ZSTD)
+target_link_libraries(examples_support PUBLIC test_support PkgConfig::HIREDIS PkgConfig::SQLITE PkgConfig::ZSTD)
 target_compile_definitions(examples_support PUBLIC
   EXAMPLES_RUN="${PROJECT_SOURCE_DIR}/examples/run"
   FILESERVER="$<TARGET_FILE:fileserver>"
@@ -24,7 +24,9 @@ target_compile_definitions(examples_support PUBLIC
   METRICS_PAGE="${PROJECT_SOURCE_DIR}/docs/metrics.md"
   WATCHDOG="$<TARGET_FILE:watchdog>"
   FIXED_RATE="$<TARGET_FILE:fixed_rate>"
-  HELLO="$<TARGET_FILE:hello>")
+  HELLO="$<TARGET_FILE:hello>"
+  KVSTORE="$<TARGET_FILE:kvstore>"
+  STEADY_LOAD="$<TARGET_FILE:steady_load>")
 
 file(GLOB tests CONFIGURE_DEPENDS *.c)
 foreach(source IN LISTS tests)
@@ -32,6 +34,6 @@ foreach(source IN LISTS tests)
   add_executable(examples_${name} "${source}")
   uvsched_strict(examples_${name})
   target_link_libraries(examples_${name} PRIVATE examples_support)
-  add_dependencies(examples_${name} fileserver fileserver_gated fixed_rate hello watchdog)
+  add_dependencies(examples_${name} fileserver fileserver_gated fixed_rate hello kvstore steady_load watchdog)
   add_test(NAME examples_${name} COMMAND examples_${name})
 endforeach()
