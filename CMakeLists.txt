@@ -1,25 +1,34 @@
-cmake_minimum_required(VERSION 3.20)
-project(uvsched VERSION 1.0.0 LANGUAGES C
+cmake_minimum_required(VERSION 3.21)
+
+file(STRINGS include/uvsched/version.h version REGEX "^#define UVS_VERSION_[A-Z]+ [0-9]+$")
+list(TRANSFORM version REPLACE ".* " "")
+list(JOIN version . version)
+project(uvsched VERSION ${version} LANGUAGES C
   DESCRIPTION "Private threads and loops for libuv programs")
 
 option(UVSCHED_BUILD_TESTS "Build the tests" OFF)
 option(UVSCHED_BUILD_EXAMPLES "Build the examples" OFF)
 option(UVSCHED_BUILD_BENCH "Build the benchmarks" OFF)
 option(UVSCHED_WERROR "Treat warnings as errors" OFF)
+option(UVSCHED_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(UVSCHED_USE_SINGLE "Build the library from the generated uvsched.c" OFF)
 
-if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR AND NOT CMAKE_BUILD_TYPE)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
 endif()
 
 include(GNUInstallDirs)
+include(cmake/library.cmake)
+include(cmake/libuv.cmake)
 include(cmake/strict.cmake)
 
 find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBUV REQUIRED IMPORTED_TARGET GLOBAL libuv>=1.44.2)
+uvsched_find_libuv("${BUILD_SHARED_LIBS}")
+if(NOT TARGET uvsched::libuv)
+  message(FATAL_ERROR "${UVSCHED_NO_LIBUV}")
+endif()
 
 add_subdirectory(lib)
-include(cmake/install.cmake)
 
 if(UVSCHED_BUILD_TESTS)
   enable_testing()
@@ -30,4 +39,12 @@ if(UVSCHED_BUILD_EXAMPLES)
 endif()
 if(UVSCHED_BUILD_BENCH)
   add_subdirectory(bench)
+endif()
+
+include(cmake/single.cmake)
+if(UVSCHED_INSTALL)
+  include(cmake/install.cmake)
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/cpack.cmake)
 endif()

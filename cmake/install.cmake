@@ -1,5 +1,19 @@
-install(TARGETS uvsched)
+include(CMakePackageConfigHelpers)
+
+set(config_dir "${CMAKE_INSTALL_LIBDIR}/cmake/uvsched")
+
+install(TARGETS uvsched EXPORT uvschedTargets INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(DIRECTORY include/ DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/uvsched")
+
+install(EXPORT uvschedTargets NAMESPACE uvsched:: DESTINATION "${config_dir}")
+configure_file(cmake/uvschedConfig.cmake.in uvschedConfig.cmake @ONLY)
+write_basic_package_version_file(uvschedConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES
+  cmake/libuv.cmake
+  "${PROJECT_BINARY_DIR}/uvschedConfig.cmake"
+  "${PROJECT_BINARY_DIR}/uvschedConfigVersion.cmake"
+  DESTINATION "${config_dir}")
 
 # Paths relative to the .pc file keep `cmake --install --prefix` working.
 foreach(dir LIBDIR INCLUDEDIR)

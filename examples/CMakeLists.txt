@@ -1,3 +1,4 @@
+find_package(PkgConfig REQUIRED)
 # Global, as the tests of the examples link these too.
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET GLOBAL libzstd)
 pkg_check_modules(LLHTTP QUIET IMPORTED_TARGET GLOBAL libllhttp)

@@ -15,6 +15,7 @@
 #include "uvsched/service.h"
 #include "uvsched/stream.h"
 #include "uvsched/task.h"
+#include "uvsched/version.h"
 #include "uvsched/work.h"
 
 #endif

@@ -7,6 +7,7 @@ add_library(uvsched
   base/histogram.c
   base/levels.c
   base/report.c
+  base/version.c
   base/wheel.c
   exec/bell.c
   exec/crew.c
@@ -76,13 +77,8 @@ add_library(uvsched
 )
 add_library(uvsched::uvsched ALIAS uvsched)
 
-uvsched_strict(uvsched)
-set_target_properties(uvsched PROPERTIES
-  C_VISIBILITY_PRESET hidden
-  POSITION_INDEPENDENT_CODE ON
-  VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR})
+uvsched_library(uvsched)
 target_include_directories(uvsched
   PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
   PRIVATE .)
-target_link_libraries(uvsched PUBLIC PkgConfig::LIBUV Threads::Threads)
+target_link_libraries(uvsched PUBLIC uvsched::libuv Threads::Threads)

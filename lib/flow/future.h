@@ -12,10 +12,10 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <uvsched.h>
 
 #include "base/list.h"
 #include "base/lock.h"
+#include "uvsched.h"
 
 typedef struct {
   uvs_executor_t* here;  /* the executor that this code runs on, if known */

@@ -1,0 +1,50 @@
+# cmake -DSOURCES=LIST -DOUTPUT=DIR -DVERSION=X.Y.Z -P amalgamate.cmake
+# Joins the sources, named from lib/, into uvsched.c and the API into uvsched.h.
+cmake_minimum_required(VERSION 3.21)
+get_filename_component(root "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
+
+# Append a file to `output`, with each header of ours in place of its first
+# #include and nothing in place of the others.
+function(emit output name)
+  get_property(emitted GLOBAL PROPERTY "emitted ${name}")
+  if(emitted)
+    return()
+  endif()
+  set_property(GLOBAL PROPERTY "emitted ${name}" ON)
+
+  set(path "lib/${name}")
+  if(name MATCHES "^uvsched")
+    set(path "include/${name}")
+  endif()
+  file(READ "${root}/${path}" text)
+  set(text "\n/* ==== ${path} ==== */\n\n${text}")
+
+  while(text MATCHES "\n#include \"([^\"]+)\"")
+    set(header "${CMAKE_MATCH_1}")
+    string(FIND "${text}" "${CMAKE_MATCH_0}" start)
+    string(LENGTH "${CMAKE_MATCH_0}" length)
+    math(EXPR end "${start} + ${length}")
+    string(SUBSTRING "${text}" 0 ${start} before)
+    string(SUBSTRING "${text}" ${end} -1 text)
+    file(APPEND "${output}" "${before}")
+    emit("${output}" "${header}")
+  endwhile()
+  file(APPEND "${output}" "${text}")
+endfunction()
+
+file(READ "${root}/LICENSE" license)
+set(banner "/* uvsched ${VERSION}, generated from its sources.\n\n${license}*/\n")
+
+file(WRITE "${OUTPUT}/uvsched.h" "${banner}")
+emit("${OUTPUT}/uvsched.h" uvsched.h)
+
+file(WRITE "${OUTPUT}/uvsched.c" "${banner}
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+
+#include \"uvsched.h\"
+")
+foreach(source IN LISTS SOURCES)
+  emit("${OUTPUT}/uvsched.c" "${source}")
+endforeach()

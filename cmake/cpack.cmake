@@ -1,0 +1,21 @@
+# The targets `package`, a .deb, and `package_source`, an archive.
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_PACKAGE_CONTACT "The uvsched authors")
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libuv1-dev (>= 1.44.2), pkg-config")
+# These add the shared library's own dependencies, and run ldconfig.
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+
+set(CPACK_SOURCE_GENERATOR TGZ)
+set(CPACK_SOURCE_PACKAGE_FILE_NAME uvsched-${PROJECT_VERSION})
+set(CPACK_SOURCE_IGNORE_FILES
+  "${PROJECT_SOURCE_DIR}/.git" "${PROJECT_SOURCE_DIR}/build" "${PROJECT_BINARY_DIR}")
+list(TRANSFORM CPACK_SOURCE_IGNORE_FILES REPLACE "[][^$.*+?|()]" "\\\\\\0")
+list(TRANSFORM CPACK_SOURCE_IGNORE_FILES APPEND "(/|$)")
+
+include(CPack)
