@@ -16,3 +16,10 @@ example_test_packages() {
   command -v promtool >/dev/null ||
     unpack prometheus "$(dirname "${BASH_SOURCE[0]}")/../build/prometheus"
 }
+
+# node_packages: get Node.js, and set NODE_HEADERS to the headers that go with it.
+node_packages() {
+  command -v node >/dev/null || need nodejs
+  NODE_HEADERS=$(node -p 'path.resolve(process.execPath, "../../include/node")')
+  [ -f "$NODE_HEADERS/node_api.h" ] || need libnode-dev
+}
