@@ -5,6 +5,7 @@
 #define UVS_EXEC_MAILBOX_H
 
 #include "exec/queue.h"
+#include "exec/self.h"
 #include "exec/spin.h"
 #include "os/cpu.h"
 
@@ -15,7 +16,7 @@ typedef struct {
 
 static inline void uvs__mailbox_push(uvs__mailbox_t* mailbox, uvs__job_t* job) {
   if (job->level == UVS__LEVEL_NORMAL) {
-    uvs__inbox_push(&mailbox->inbox, &job->link);
+    uvs__inbox_push(&mailbox->inbox, &job->link, &uvs__self.trail);
     return;
   }
 

@@ -15,7 +15,7 @@ void uvs__pool_put(uvs__crew_t* crew, uvs__job_t* job) {
     uvs__queue_append(&pool->ranked, job);
     uvs__unlock(&pool->ranked.lock);
   } else if (worker == NULL) {
-    uvs__inbox_push(&pool->inbox, &job->link);
+    uvs__inbox_push(&pool->inbox, &job->link, &uvs__self.trail);
   } else {
     /* Behind what came from outside, which it could otherwise starve. */
     uvs__lock(&worker->lane.lock);

@@ -26,17 +26,9 @@ void uvs__queue_prepend(uvs__queue_t* queue, uvs__job_t* job) {
   take_in(queue, job);
 }
 
-/* Each link of the chain is a miss in another core's cache. Tasks often come
- * from an array or a slab, so it pays to guess that the stride will hold. */
-static inline void prefetch_along(const uvs__link_t* link,
-                                  const uvs__link_t* older) {
-  enum { DISTANCE = 12 };
-  uintptr_t here = (uintptr_t) link;
-  uintptr_t guess = here + DISTANCE * ((uintptr_t) older - here);
-
-  uvs__prefetch(guess);
-  uvs__prefetch(guess + UVS__CACHE_LINE);
-  uvs__prefetch(here + UVS__CACHE_LINE);
+static inline void prefetch_task(const uvs__link_t* link) {
+  uvs__prefetch(link);
+  uvs__prefetch((const char*) link + UVS__CACHE_LINE);
 }
 
 uint32_t uvs__queue_gather(uvs__queue_t* queue, uvs__inbox_t* inbox) {
@@ -48,12 +40,13 @@ uint32_t uvs__queue_gather(uvs__queue_t* queue, uvs__inbox_t* inbox) {
   if (newest == NULL)
     return 0;
 
-  /* The chain is the list's `prev` links already. */
+  /* The chain becomes the list's `prev` links. */
   for (uvs__link_t* link = newest; link != NULL; link = link->prev) {
+    prefetch_task(link->prev);
     link->prev = link->next;
     link->next = batch.head;
     batch.head = link;
-    prefetch_along(link, link->prev);
+
     uvs__job_set_place(uvs__job_at(link), place);
     count++;
   }

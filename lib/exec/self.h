@@ -2,6 +2,7 @@
 #ifndef UVS_EXEC_SELF_H
 #define UVS_EXEC_SELF_H
 
+#include "base/inbox.h"
 #include "base/list.h"
 #include "os/thread.h"
 #include "uvsched/base.h"
@@ -15,6 +16,7 @@ typedef struct {
   uv_loop_t* loop; /* its private loop, also after it has stopped serving */
   uvs__loop_t* attached;
   uvs__list_t loops; /* the loop executors that it runs */
+  uvs__trail_t trail;
 } uvs__self_t;
 
 extern UVS__THREAD_LOCAL uvs__self_t uvs__self;

@@ -166,7 +166,7 @@ static inline bool start_express(uvs__job_t* job,
   uvs__job_set_place(job, UVS__PLACE_ARRIVING);
   uvs__job_set(job, reply != NULL ? UVS__QUEUED : UVS__POSTED);
 
-  uvs__inbox_push(&crew->pool.inbox, &job->link);
+  uvs__inbox_push(&crew->pool.inbox, &job->link, &uvs__self.trail);
   uvs__pool_notify(crew);
   if (reply != NULL && uvs__crew_aborted(crew))
     uvs__drop_all_queued(crew);

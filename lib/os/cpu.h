@@ -2,17 +2,15 @@
 #ifndef UVS_OS_CPU_H
 #define UVS_OS_CPU_H
 
-#include <stdint.h>
-
 #define UVS__CACHE_LINE 64
 
 /* Starts to fetch a line that is about to be written. Any address will do. */
-static inline void uvs__prefetch(uintptr_t address) {
+static inline void uvs__prefetch(const void* address) {
 #if defined(__x86_64__)
   /* The builtin asks only for a read, unless the build names a CPU. */
   __asm__("prefetchw (%0)" : : "r"(address));
 #else
-  __builtin_prefetch((const void*) address, 1);
+  __builtin_prefetch(address, 1);
 #endif
 }
 
