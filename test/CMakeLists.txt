@@ -8,6 +8,10 @@ uvsched_strict(test_support)
 target_compile_definitions(test_support PUBLIC _GNU_SOURCE)
 target_include_directories(test_support PUBLIC . "${PROJECT_SOURCE_DIR}/lib")
 target_link_libraries(test_support PUBLIC uvsched::uvsched PkgConfig::CHECK)
+if(CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
+  target_link_options(test_support INTERFACE
+    LINKER:--defsym=syscall=syscall_with_visible_close)
+endif()
 
 file(GLOB tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*.c)
 list(FILTER tests EXCLUDE REGEX "^(examples|support)/")
@@ -18,6 +22,9 @@ foreach(source IN LISTS tests)
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+file(GLOB world CONFIGURE_DEPENDS stress/world/*.c)
+target_sources(stress_random PRIVATE ${world})
 
 if(UVSCHED_BUILD_EXAMPLES)
   add_subdirectory(examples)

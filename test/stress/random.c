@@ -1,0 +1,166 @@
+/* The whole API at random. In each cycle two schedulers with random options,
+ * their hosts and an attached loop serve three producers and their own tasks,
+ * which submit, cancel, reschedule, yield, overflow, move streams and kill
+ * threads, until everything is closed in mid-flight. world/oracle.h and
+ * world/errand.c check each task, and world/world.c the counters.
+ *
+ * The STRESS_ variables below set the amounts; `test/run soak` raises them. */
+
+#include <errno.h>
+#include <inttypes.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "stress/world/courier.h"
+#include "stress/world/errand.h"
+#include "stress/world/world.h"
+
+enum {
+  BURST = 32,
+  DEATHS_PER_CYCLE = 4, /* roughly */
+  REPORTS = 10,
+  HEAP_SLACK = 256 * 1024 /* for the C library's caches */
+};
+
+typedef struct {
+  int index;
+  dice_t dice;
+  uv_thread_t thread;
+} producer_t;
+
+static uint64_t setting(const char* name, uint64_t fallback) {
+  const char* text = getenv(name);
+  uint64_t value;
+  char* end;
+
+  if (text == NULL)
+    return fallback;
+
+  errno = 0;
+  value = strtoull(text, &end, 10);
+  if (errno != 0 || end == text || *end != '\0')
+    ck_abort_msg("%s must be a whole number", name);
+  return value;
+}
+
+/* The pauses let threads go to sleep and retire, and keep the backlog short. */
+static void produce_burst(dice_t* dice) {
+  for (int i = roll(dice, BURST); i >= 0; i--)
+    errand_start(dice);
+  errand_meddle(dice);
+  if (one_in(dice, 64))
+    uv_sleep((unsigned) roll(dice, 3));
+}
+
+static void look_on(dice_t* dice) {
+  const model_t* model = &world.models[roll(dice, SCHEDULERS)];
+  uvs_stats_t stats;
+
+  uvs_sched_stats(model->sched, &stats);
+  REQUIRE(stats.enqueued >=
+          stats.executed + stats.cancelled + stats.expired + stats.discarded);
+
+  if (world.stopping)
+    REQUIRE_OK(one_in(dice, 4) ? uvs_sched_abort(model->sched)
+                               : uvs_sched_shutdown(model->sched));
+  else if (uvs_sched_prestart(model->sched) != 0)
+    REQUIRE(world.stopping);
+}
+
+static void produce(void* arg) {
+  producer_t* producer = arg;
+
+  errand_become_producer(producer->index);
+  while (world.budget > 0) {
+    produce_burst(&producer->dice);
+    if (one_in(&producer->dice, 32))
+      look_on(&producer->dice);
+  }
+}
+
+static void produce_on_host(dice_t* dice, long long until_budget) {
+  while (world.budget > until_budget) {
+    produce_burst(dice);
+    if (!courier_busy())
+      courier_start(dice);
+    uv_run(fx.loop, UV_RUN_NOWAIT);
+  }
+}
+
+/* Returns the number of tasks that were accepted. */
+static uint64_t run_cycle(uint64_t seed, int attempts, int threads) {
+  producer_t producers[PRODUCERS];
+  dice_t dice = {seed};
+  int stop_at;
+
+  world_start(&dice, threads);
+  world.budget = attempts;
+  world.death_odds = 1 + attempts / DEATHS_PER_CYCLE;
+  stop_at = roll(&dice, 1 + attempts / 4);
+  for (int i = 0; i < PRODUCERS; i++)
+    producers[i] = (producer_t){.index = i, .dice = new_dice(&dice)};
+
+  errand_become_producer(0);
+  for (int i = 1; i < PRODUCERS; i++)
+    producers[i].thread = thread_start(produce, &producers[i]);
+  produce_on_host(&producers[0].dice, stop_at);
+  world_stop(&dice);
+  produce_on_host(&producers[0].dice, 0);
+
+  for (int i = 1; i < PRODUCERS; i++)
+    thread_join(producers[i].thread);
+  world_finish();
+  errand_forget_all();
+  REQUIRE(!courier_busy());
+  return world.accepted;
+}
+
+/* 0 under the sanitizers, where LeakSanitizer takes over. */
+static size_t heap_in_use(void) {
+  struct mallinfo2 heap = mallinfo2();
+
+  return heap.uordblks + heap.hblkhd;
+}
+
+TEST(whole_api) {
+  const uint64_t seed = setting("STRESS_SEED", uv_hrtime());
+  const uint64_t tasks = setting("STRESS_TASKS", 50000);
+  const uint64_t cycles = setting("STRESS_CYCLES", 25);
+  const int threads = (int) setting("STRESS_THREADS", 0);
+  const uint64_t start = uv_hrtime();
+  uint64_t accepted = 0;
+  int attempts;
+  int descriptors;
+  int process_threads;
+  size_t heap;
+
+  ck_assert_msg(cycles > 0 && tasks / cycles <= 100000000,
+                "a cycle can have at most 10^8 tasks");
+  attempts = 1 + (int) (tasks / cycles);
+  fprintf(stderr, "STRESS_SEED=%" PRIu64 "\n", seed);
+
+  /* The first cycle pays for what libuv and the C library keep for good. */
+  run_cycle(seed, attempts, threads);
+  descriptors = count_descriptors();
+  process_threads = count_threads();
+  heap = heap_in_use();
+
+  for (uint64_t cycle = 1; cycle <= cycles || accepted < tasks; cycle++) {
+    accepted += run_cycle(seed + cycle, attempts, threads);
+    REQUIRE_EQ(count_descriptors(), descriptors);
+    WAIT_UNTIL(count_threads() <= process_threads);
+    REQUIRE(heap_in_use() <= heap + HEAP_SLACK);
+
+    if (cycle % (1 + cycles / REPORTS) == 0 ||
+        (cycle >= cycles && accepted >= tasks))
+      fprintf(stderr,
+              "%" PRIu64 " cycles, %" PRIu64 " tasks, %" PRIu64
+              " s, %zu KiB of heap, %d descriptors\n",
+              cycle,
+              accepted,
+              ms_since(start) / 1000,
+              heap_in_use() / 1024,
+              descriptors);
+  }
+}

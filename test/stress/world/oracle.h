@@ -1,0 +1,26 @@
+/* What must hold of every task, whatever the interleaving. */
+#ifndef TEST_STRESS_ORACLE_H
+#define TEST_STRESS_ORACLE_H
+
+#include "stress/world/world.h"
+
+/* Before a task is handed over; then one of the next two. */
+void oracle_attempt(void);
+/* `counted`: it is no room waiter. */
+void oracle_accepted(const site_t* site, bool counted);
+void oracle_refused(const site_t* site,
+                    const site_t* reply,
+                    bool counted,
+                    int err);
+/* After the last callback of an accepted task. */
+void oracle_finished(void);
+
+/* Counts a task's end. `ran`: its own work ended it, whatever the status. */
+void oracle_ended(const site_t* site, bool ran, int status);
+
+/* Around a callback that must be running on `site`, and alone there unless that
+ * is a pool. `inheritable`: it is a post or a `done`. */
+void oracle_enter(site_t* site, bool inheritable);
+void oracle_leave(site_t* site);
+
+#endif

@@ -1,0 +1,231 @@
+#include "stress/world/world.h"
+
+#include <string.h>
+
+world_t world;
+
+static uv_thread_t destroyer;
+static uint64_t destroy_grace_ms;
+static bool serials_close_late;
+static uv_thread_t attached_thread;
+static uv_async_t attached_keeper;
+
+static site_t* add_site(model_t* model, int kind, uvs_executor_t* executor) {
+  site_t* site = &world.sites[world.site_count++];
+
+  site->executor = executor;
+  site->model = model;
+  site->kind = kind;
+  site->users = 1;
+  return site;
+}
+
+site_t* site_of(const uvs_executor_t* executor) {
+  for (int i = 0; i < world.site_count; i++) {
+    if (world.sites[i].executor == executor)
+      return &world.sites[i];
+  }
+  test_fail(__FILE__, __LINE__, "an executor that nobody was given");
+}
+
+site_t* site_pick(dice_t* dice) {
+  for (;;) {
+    site_t* site = &world.sites[roll(dice, world.site_count)];
+    int users = site->users;
+
+    if (users > 0 &&
+        atomic_compare_exchange_weak(&site->users, &users, users + 1))
+      return site;
+  }
+}
+
+static void on_site_closed(void* arg, int status) {
+  site_t* site = arg;
+
+  REQUIRE_OK(status);
+  REQUIRE(!site->occupied);
+  if (site->kind == ON_ATTACHED)
+    uv_close((uv_handle_t*) &attached_keeper, NULL);
+  REQUIRE(!atomic_exchange(&site->closed, true));
+}
+
+void site_leave(site_t* site) {
+  if (--site->users == 0)
+    REQUIRE_OK(uvs_executor_close(site->executor, on_site_closed, site));
+}
+
+static void leave_sites(int kind) {
+  for (int i = 0; i < world.site_count; i++) {
+    if (world.sites[i].kind == kind)
+      site_leave(&world.sites[i]);
+  }
+}
+
+static void run_attached(void* ready) {
+  uvs_executor_t* executor;
+  uv_loop_t loop;
+
+  REQUIRE_OK(uv_loop_init(&loop));
+  REQUIRE_OK(uv_async_init(&loop, &attached_keeper, NULL));
+  REQUIRE_OK(uvs_loop_attach(&executor, &loop));
+  add_site(NULL, ON_ATTACHED, executor)->thread = uv_thread_self();
+  latch_open(ready);
+  REQUIRE_OK(uv_run(&loop, UV_RUN_DEFAULT));
+  REQUIRE_OK(uv_loop_close(&loop));
+}
+
+static int32_t any_policy(uvs_task_t* task, void* data) {
+  (void) data;
+  return (int32_t) ((uintptr_t) task / 16 % (UVS_FULL_DISCARD_OLDEST + 1));
+}
+
+static void check_event(const uvs_event_t* event, void* data) {
+  (void) data;
+  REQUIRE(event->kind != UVS_EVENT_LEAKED_HANDLE);
+}
+
+static uvs_options_t pick_options(dice_t* dice, int threads) {
+  static const uint32_t flags[] = {UVS_LAZY_START,
+                                   UVS_CORE_TIMEOUT,
+                                   UVS_GROW_WHEN_FULL,
+                                   UVS_TIMINGS,
+                                   UVS_FINISH_DELAYED};
+  static const int32_t capacities[] = {1, 16, 256, 0, UVS_OFF};
+  uvs_options_t options = {.flags = UVS_BLOCKING, .on_event = check_event};
+
+  for (int i = 0; i < COUNT_OF(flags); i++)
+    options.flags |= one_in(dice, 3) ? flags[i] : 0;
+  options.threads = threads != 0 ? threads : 1 + roll(dice, 4);
+  options.max_threads = options.threads + roll(dice, 3);
+  options.keep_alive_ms = roll(dice, 2);
+  options.spin_us = one_in(dice, 2) ? UVS_OFF : 0;
+  options.queue_capacity = capacities[roll(dice, COUNT_OF(capacities))];
+  options.full_policy = roll(dice, UVS_FULL_DISCARD_OLDEST + 1);
+  options.on_full = one_in(dice, 4) ? any_policy : NULL;
+  options.max_wait_ms.low = roll(dice, 2);
+  options.watchdog_interval_ms = roll(dice, 2);
+  options.restart_policy = one_in(dice, 3) ? 1 + roll(dice, 2) : 0;
+  /* Set, for the paths that it takes, but never reached. */
+  options.give_up_ms = one_in(dice, 4) ? 10 * DEADLINE_MS : 0;
+  return options;
+}
+
+static void note_thread(void* site) {
+  ((site_t*) site)->thread = uv_thread_self();
+}
+
+static void start_model(model_t* model, dice_t* dice) {
+  int threads = model->options.threads;
+  int first = roll(dice, threads);
+  uvs_executor_t* serial;
+  site_t* host;
+
+  REQUIRE_OK(uvs_sched_create(&model->sched, &model->options));
+  uvs_sched_retain(model->sched);
+  add_site(model, ON_POOL, uvs_pool(model->sched));
+  host = add_site(model, ON_HOST, uvs_host(model->sched));
+  call_on(host->executor, note_thread, host);
+
+  for (int i = 0; i < 2; i++) {
+    int index = (first + i) % threads;
+
+    REQUIRE_OK(uvs_serial_create(&serial, model->sched));
+    add_site(model, ON_SERIAL, serial);
+    if (i < threads)
+      add_site(model, ON_WORKER, uvs_worker(model->sched, (uint64_t) index))
+          ->index = index;
+  }
+}
+
+void world_start(dice_t* dice, int threads) {
+  latch_t ready = {0};
+
+  memset(&world, 0, sizeof(world));
+  fixture_start_loop();
+  attached_thread = thread_start(run_attached, &ready);
+  latch_wait(&ready);
+
+  for (int i = 0; i < SCHEDULERS; i++) {
+    model_t* model = &world.models[i];
+
+    model->options = pick_options(dice, threads);
+    if (i == 0 && one_in(dice, 2))
+      model->options.flags |= UVS_OWN_HOST;
+    else
+      model->options.host = fx.loop;
+    start_model(model, dice);
+  }
+}
+
+static void on_closed(void* model, int status) {
+  REQUIRE_OK(status);
+  REQUIRE(!atomic_exchange(&((model_t*) model)->closed, true));
+}
+
+static void destroy(void* arg) {
+  model_t* model = arg;
+
+  on_closed(model, uvs_sched_destroy(model->sched, destroy_grace_ms));
+}
+
+void world_stop(dice_t* dice) {
+  static const uint64_t graces[] = {0, 1, UVS_FOREVER};
+
+  world.stopping = true;
+  serials_close_late = one_in(dice, 2);
+  if (!serials_close_late)
+    leave_sites(ON_SERIAL);
+
+  for (int i = 0; i < SCHEDULERS; i++) {
+    model_t* model = &world.models[i];
+    uint64_t grace_ms = graces[roll(dice, COUNT_OF(graces))];
+
+    if (model->options.flags & UVS_OWN_HOST) {
+      destroy_grace_ms = grace_ms;
+      destroyer = thread_start(destroy, model);
+    } else {
+      REQUIRE_OK(uvs_sched_close(model->sched, grace_ms, on_closed, model));
+    }
+  }
+  leave_sites(ON_ATTACHED);
+}
+
+static void check_counters(const model_t* model) {
+  uvs_stats_t stats;
+
+  uvs_sched_stats(model->sched, &stats);
+  REQUIRE_EQ(stats.state, UVS_STATE_TERMINATED);
+  REQUIRE_EQ(stats.enqueued, model->enqueued);
+  REQUIRE_EQ(stats.executed, model->executed);
+  REQUIRE_EQ(stats.cancelled, model->cancelled);
+  REQUIRE_EQ(stats.expired, model->expired);
+  REQUIRE_EQ(stats.discarded, model->discarded);
+  REQUIRE_EQ(stats.rejected, model->rejected);
+  REQUIRE_EQ(stats.threads_restarted + stats.threads_degraded, model->deaths);
+  REQUIRE(stats.peak_threads <= model->options.max_threads);
+  REQUIRE_EQ(stats.threads, 0);
+  REQUIRE_EQ(stats.queue_depth, 0);
+  REQUIRE_EQ(stats.timers, 0);
+}
+
+void world_finish(void) {
+  for (int i = 0; i < SCHEDULERS; i++)
+    RUN_UNTIL(world.models[i].closed);
+  if (world.models[0].options.flags & UVS_OWN_HOST)
+    thread_join(destroyer);
+  if (serials_close_late)
+    leave_sites(ON_SERIAL);
+
+  for (int i = 0; i < world.site_count; i++) {
+    if (world.sites[i].kind == ON_SERIAL || world.sites[i].kind == ON_ATTACHED)
+      RUN_UNTIL(world.sites[i].closed);
+  }
+  RUN_UNTIL(world.unfinished == 0);
+  thread_join(attached_thread);
+  fixture_finish();
+
+  for (int i = 0; i < SCHEDULERS; i++) {
+    check_counters(&world.models[i]);
+    uvs_sched_release(world.models[i].sched);
+  }
+}

@@ -1,0 +1,79 @@
+/* One cycle's schedulers and executors, with what the oracle knows of them. */
+#ifndef TEST_STRESS_WORLD_H
+#define TEST_STRESS_WORLD_H
+
+#include "stress/world/dice.h"
+#include "support/kinds.h"
+
+enum {
+  SCHEDULERS = 2,
+  PRODUCERS = 3, /* the main thread and two plain ones */
+  PRIORITIES = 4,
+  SITES_EACH = 6, /* the pool, the host, two serial executors, two workers */
+  SITES = SCHEDULERS * SITES_EACH + 1
+};
+
+typedef struct {
+  uvs_sched_t* sched;
+  uvs_options_t options;
+  atomic_bool closed;
+
+  /* What uvs_sched_stats() must say in the end. */
+  atomic_ullong enqueued, executed, cancelled, expired, discarded;
+  atomic_ullong rejected, deaths;
+} model_t;
+
+/* An executor. */
+typedef struct {
+  uvs_executor_t* executor;
+  model_t* model;     /* NULL for the attached loop */
+  int kind;           /* ON_POOL and so on */
+  int index;          /* of a worker */
+  uv_thread_t thread; /* of a loop */
+  atomic_int users;   /* the last one closes it, if it can be closed */
+  atomic_bool closed;
+  atomic_bool occupied;
+
+  /* Not atomic, so that ThreadSanitizer checks that its turns are ordered. The
+   * latest number that started here, and that came back from each site. */
+  uint64_t started[PRODUCERS][PRIORITIES];
+  uint64_t returned[SITES][PRODUCERS][PRIORITIES];
+} site_t;
+
+typedef struct {
+  model_t models[SCHEDULERS];
+  site_t sites[SITES];
+  int site_count;
+  int death_odds;
+  atomic_llong budget;  /* attempts that are left */
+  atomic_bool stopping; /* set before anything is shut down or closed */
+  atomic_ullong accepted;
+  atomic_llong unfinished;
+} world_t;
+
+extern world_t world;
+
+/* These three are for the main thread, which runs fx.loop. `threads` is for
+ * each scheduler; 0 picks a few. */
+void world_start(dice_t* dice, int threads);
+void world_stop(dice_t* dice);
+/* Once the producers have ended: waits for the rest, and checks the counters.
+ */
+void world_finish(void);
+
+/* Any open site, which stays open until site_leave(). */
+site_t* site_pick(dice_t* dice);
+void site_leave(site_t* site);
+site_t* site_of(const uvs_executor_t* executor);
+
+static inline bool is_private(const site_t* site) {
+  return site->kind < PRIVATE_KINDS;
+}
+
+/* Whether its jobs may have lost their thread. */
+static inline bool may_be_degraded(const site_t* site) {
+  return is_private(site) && site->model->deaths > 0 &&
+         site->model->options.restart_policy != UVS_RESTART_ALWAYS;
+}
+
+#endif
