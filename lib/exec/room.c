@@ -111,18 +111,15 @@ int uvs__room_wait(uvs__crew_t* crew) {
 
 void uvs__room_force(uvs__crew_t* crew) {
   uvs__worker_t* worker = uvs__crew_worker(crew);
-  bool reused = false;
 
-  /* A slot that this thread freed spares it the producers' cache line. */
-  if (worker != NULL) {
-    uvs__lock(&worker->lane.lock);
-    reused = worker->lane.freed > 0;
-    worker->lane.freed -= reused;
-    uvs__unlock(&worker->lane.lock);
+  if (worker == NULL) {
+    atomic_fetch_sub(&crew->room.limit, 1);
+    return;
   }
 
-  if (!reused)
-    atomic_fetch_sub(&crew->room.limit, 1);
+  uvs__lock(&worker->lane.lock);
+  uvs__room_force_locked(&crew->room, &worker->lane);
+  uvs__unlock(&worker->lane.lock);
 }
 
 /* The mutex covers the claim too: from then on a consumer may unlink the victim

@@ -14,7 +14,7 @@
 #define UVS_EXEC_ROOM_H
 
 #include "base/tally.h"
-#include "exec/job.h"
+#include "exec/queue.h"
 #include "exec/self.h"
 #include "os/cpu.h"
 
@@ -77,6 +77,16 @@ static inline int uvs__room_try_take(uvs__room_t* room, bool insider) {
       return UV_EAGAIN;
   } while (!atomic_compare_exchange_weak(&room->taken, &taken, taken + 1));
   return 0;
+}
+
+/* uvs__room_force() for a thread that has locked its lane. A slot that it has
+ * freed itself spares it the producers' cache line. */
+static inline void uvs__room_force_locked(uvs__room_t* room,
+                                          uvs__queue_t* lane) {
+  if (lane->freed > 0)
+    lane->freed--;
+  else
+    atomic_fetch_sub(&room->limit, 1);
 }
 
 static inline void uvs__room_sign_out(uvs__room_t* room) {

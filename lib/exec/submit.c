@@ -1,7 +1,6 @@
 #include "exec/admit.h"
-#include "exec/drop.h"
+#include "exec/express.h"
 #include "exec/finish.h"
-#include "exec/idle.h"
 #include "exec/timings.h"
 #include "uvsched/executor.h"
 
@@ -141,49 +140,16 @@ static int start(uvs__job_t* job) {
   return 0;
 }
 
-/* What start() comes to for the commonest job, in a third of the instructions:
- * one for the pool, from outside, that nothing has to watch, and that answers
- * on the calling host if at all. False, with nothing done, for any other. */
-static inline bool start_express(uvs__job_t* job,
-                                 uvs_executor_t* executor,
-                                 uvs_executor_t* reply) {
-  uvs__crew_t* crew = executor->crew;
-
-  if (executor->kind != UVS__POOL || job->level != UVS__LEVEL_NORMAL ||
-      crew->timings != NULL || uvs__self.worker != NULL)
-    return false;
-  if (reply != NULL && (reply != &crew->host.executor || crew->may_evict ||
-                        !uvs__loop_is_mine(reply)))
-    return false;
-  if (atomic_load(&crew->live) == 0 ||
-      uvs__room_try_take(&crew->room, false) != 0)
-    return false;
-
-  /* The gate was open, so the host is too. */
-  if (reply != NULL)
-    uvs__loop_hold_local(&crew->host);
-  job->flags = UVS__JOB_SLOT | (reply != NULL ? UVS__JOB_LOCAL_REPLY : 0);
-  uvs__job_set_place(job, UVS__PLACE_ARRIVING);
-  uvs__job_set(job, reply != NULL ? UVS__QUEUED : UVS__POSTED);
-
-  uvs__inbox_push(&crew->pool.inbox, &job->link, &uvs__self.trail);
-  uvs__pool_notify(crew);
-  if (reply != NULL && uvs__crew_aborted(crew))
-    uvs__drop_all_queued(crew);
-  uvs__room_sign_out(&crew->room);
-  return true;
-}
-
 int uvs_post(uvs_executor_t* executor, uvs_task_t* task, uvs_post_cb cb) {
   int err = cb != NULL ? claim(executor, task, NULL) : UV_EINVAL;
+  uvs__job_t* job;
 
   if (err != 0)
     return err;
 
-  uvs__job_of(task)->post = cb;
-  return start_express(uvs__job_of(task), executor, NULL)
-             ? 0
-             : start(uvs__job_of(task));
+  job = uvs__job_of(task);
+  job->post = cb;
+  return uvs__express_post(job) ? 0 : start(job);
 }
 
 static inline int claim_work(uvs_executor_t* executor,
@@ -209,7 +175,7 @@ int uvs_submit(uvs_executor_t* executor,
 
   job = uvs__job_of(task);
   if (task->expire_ms == 0)
-    return start_express(job, executor, job->reply) ? 0 : start(job);
+    return uvs__express_submit(job) ? 0 : start(job);
 
   /* From now, and not from when a blocked producer finds room. */
   job->alarm.deadline = uvs__after_ms(uv_hrtime(), task->expire_ms);
