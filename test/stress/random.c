@@ -6,21 +6,18 @@
  *
  * The STRESS_ variables below set the amounts; `test/run soak` raises them. */
 
-#include <errno.h>
 #include <inttypes.h>
-#include <malloc.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "stress/world/courier.h"
 #include "stress/world/errand.h"
+#include "stress/world/soak.h"
 #include "stress/world/world.h"
 
 enum {
   BURST = 32,
   DEATHS_PER_CYCLE = 4, /* roughly */
-  REPORTS = 10,
-  HEAP_SLACK = 256 * 1024 /* for the C library's caches */
+  REPORTS = 10
 };
 
 typedef struct {
@@ -28,21 +25,6 @@ typedef struct {
   dice_t dice;
   uv_thread_t thread;
 } producer_t;
-
-static uint64_t setting(const char* name, uint64_t fallback) {
-  const char* text = getenv(name);
-  uint64_t value;
-  char* end;
-
-  if (text == NULL)
-    return fallback;
-
-  errno = 0;
-  value = strtoull(text, &end, 10);
-  if (errno != 0 || end == text || *end != '\0')
-    ck_abort_msg("%s must be a whole number", name);
-  return value;
-}
 
 /* The pauses let threads go to sleep and retire, and keep the backlog short. */
 static void produce_burst(dice_t* dice) {
@@ -114,13 +96,6 @@ static uint64_t run_cycle(uint64_t seed, int attempts, int threads) {
   errand_forget_all();
   REQUIRE(!courier_busy());
   return world.accepted;
-}
-
-/* 0 under the sanitizers, where LeakSanitizer takes over. */
-static size_t heap_in_use(void) {
-  struct mallinfo2 heap = mallinfo2();
-
-  return heap.uordblks + heap.hblkhd;
 }
 
 TEST(whole_api) {
