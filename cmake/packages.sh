@@ -30,7 +30,7 @@ unpack() {
   apt_as_root update
   rm -rf "$dir.part"
   mkdir -p "$dir.part"
-  (cd "$dir.part" && apt-get -qq download "$package" && dpkg -x ./*.deb . && rm ./*.deb) >&2
+  (cd "$dir.part" && apt-get -qq -o APT::Sandbox::User=root download "$package" && dpkg -x ./*.deb . && rm ./*.deb) >&2
   mv "$dir.part" "$dir"
 }
 

@@ -111,8 +111,8 @@ UVS_EXTERN int uvs_sched_wait(uvs_sched_t* sched, uint64_t timeout_ms);
  * `cb` (may be NULL) runs once on the host loop, after every `done`, with the
  * threads joined, the handles closed and the scheduler freed. With `give_up_ms`
  * set, threads that outlast the abort by that long are abandoned: `cb` gets
- * UV_ETIMEDOUT, and their tasks get no `done` and must stay valid.
- * UV_EALREADY: it is closing. */
+ * UV_ETIMEDOUT, their tasks get no `done` and must stay valid, and the
+ * scheduler's memory is never freed. UV_EALREADY: it is closing. */
 UVS_EXTERN int uvs_sched_close(uvs_sched_t* sched,
                                uint64_t grace_ms,
                                uvs_close_cb cb,
