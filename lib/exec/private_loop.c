@@ -64,6 +64,9 @@ void uvs__private_loop_sleep(uvs__private_loop_t* loop, uint64_t deadline) {
 
   if (timeout > 0)
     uvs__wait_readable(uv_backend_fd(&loop->uv), timeout);
+
+  /* Jobs come before the next pass, and their timers count from this. */
+  uv_update_time(&loop->uv);
 }
 
 bool uvs__private_loop_alive(uvs__private_loop_t* loop) {

@@ -59,6 +59,25 @@ TEST(each_thread_has_its_own_loop) {
   fixture_finish();
 }
 
+static void require_fresh_time(uvs_task_t* task) {
+  uint64_t posted_ms = *(uint64_t*) task->data / NS_PER_MS;
+
+  /* libuv may read a coarser clock. */
+  REQUIRE(uv_now(uvs_current_loop()) + 5 >= posted_ms);
+}
+
+/* Otherwise a uv_timer_t that the task starts is early by the whole sleep. */
+TEST(a_task_that_ends_a_sleep_sees_the_loops_time_updated) {
+  uint64_t posted;
+  uvs_task_t task = {.data = &posted};
+
+  fixture_start((uvs_options_t){.threads = 1});
+  run_host_for(50);
+  posted = uv_hrtime();
+  REQUIRE_OK(uvs_post(fx.pool, &task, require_fresh_time));
+  fixture_finish();
+}
+
 static void submit_to_pool(uv_timer_t* handle) {
   REQUIRE(uvs_current() == uvs_worker(fx.sched, 0));
   REQUIRE(uvs_current_loop() == handle->loop);
