@@ -42,18 +42,25 @@ static void report(uvs__crew_t* crew, const char* label, uint64_t blocked_ns) {
               event.elapsed_us);
 }
 
-static int block(uvs__job_t* job) {
+/* `err` is from an attempt to take a slot. */
+static int admit_unless(uvs__job_t* job, int err) {
   uvs__crew_t* crew = job->executor->crew;
-  uint64_t start = uv_hrtime();
-  int err = uvs__room_wait(crew);
 
-  report(crew, uvs__task_of(job)->label, uv_hrtime() - start);
   if (err != 0)
     return err;
 
   uvs__admit(job);
   uvs__room_sign_out(&crew->room);
   return 0;
+}
+
+static int block(uvs__job_t* job) {
+  uvs__crew_t* crew = job->executor->crew;
+  uint64_t start = uv_hrtime();
+  int err = uvs__room_wait(crew);
+
+  report(crew, uvs__task_of(job)->label, uv_hrtime() - start);
+  return admit_unless(job, err);
 }
 
 static int discard(uvs__job_t* job) {
@@ -70,8 +77,11 @@ static int discard_oldest(uvs__job_t* job) {
   uvs__job_t* victim;
   int err = uvs__room_evict(crew, job->level, &victim);
 
+  if (err == UV_ENOBUFS)
+    return discard(job);
+  /* There may be no victim because they have all started meanwhile. */
   if (err != 0)
-    return err == UV_ENOBUFS ? discard(job) : err;
+    return admit_unless(job, uvs__room_take(crew));
 
   uvs__drop_fetched(victim, UV_ENOBUFS);
   uvs__crew_count(crew, UVS__ENQUEUED, 1);

@@ -248,6 +248,21 @@ TEST(on_full_picks_a_policy_for_each_task) {
   finish(6, 3, 2);
 }
 
+static int32_t evict_once_drained(uvs_task_t* task, void* data) {
+  (void) task;
+  (void) data;
+  unblock_threads();
+  WAIT_UNTIL(queued[CAPACITY - 1].works == 1);
+  return UVS_FULL_DISCARD_OLDEST;
+}
+
+TEST(discard_oldest_takes_the_room_that_its_victims_left_by_starting) {
+  start_full(ON_POOL, (uvs_options_t){.on_full = evict_once_drained});
+  REQUIRE_OK(probe_submit(executor, &newcomer));
+  finish(1, 0, 0);
+  REQUIRE_EQ(newcomer.works, 1);
+}
+
 static atomic_int meetings;
 
 static int32_t count_meeting(uvs_task_t* task, void* data) {
