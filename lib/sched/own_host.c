@@ -2,14 +2,23 @@
 
 #include "exec/debts.h"
 #include "sched/close.h"
+#include "uvsched/executor.h"
 
 #define DEBT_CHECK_NS (10 * UVS__MS)
 
-/* Until the scheduler has closed, whatever a user's uv_stop() says. */
+static void close_leftover(uv_handle_t* handle, void* arg) {
+  (void) arg;
+  if (!uvs_owns_handle(handle))
+    uv_close(handle, NULL);
+}
+
+/* Until the scheduler has closed, whatever a user's uv_stop() says. An idle
+ * stream that was moved here ends the run, but would fail the close. */
 static void run_to_the_end(uvs_sched_t* sched) {
-  do
-    uv_run(&sched->own_loop, UV_RUN_DEFAULT);
-  while (uv_loop_close(&sched->own_loop) != 0);
+  do {
+    if (uv_run(&sched->own_loop, UV_RUN_DEFAULT) == 0)
+      uv_walk(&sched->own_loop, close_leftover, NULL);
+  } while (uv_loop_close(&sched->own_loop) != 0);
 }
 
 static void host_main(void* arg) {
