@@ -228,6 +228,7 @@ void uvs__slot_degrade(uvs__worker_t* worker, int err, const char* reason) {
                        .level = UVS_LEVEL_ERROR,
                        .thread = worker->index,
                        .label = uvs__stage_label(&worker->stage)};
+  char cause[64]; /* uv_strerror() leaks for a code that it does not know */
   bool founded;
 
   uv_mutex_lock(&crew->mutex);
@@ -247,7 +248,7 @@ void uvs__slot_degrade(uvs__worker_t* worker, int err, const char* reason) {
                 "one thread less; fix the cause and create the scheduler anew",
                 worker->index,
                 reason,
-                uv_strerror(err),
+                uv_strerror_r(err, cause, sizeof(cause)),
                 event.label != NULL ? event.label : "nothing with a label");
   uvs__heir_take_worker(worker);
 }

@@ -201,6 +201,24 @@ TEST(in_a_successors_start_hook_it_degrades_the_slot) {
   REQUIRE_EQ(starts, 2);
 }
 
+static int fail_strangely(uv_loop_t* loop, int index, void* data) {
+  (void) loop;
+  (void) index;
+  (void) data;
+  return -123456;
+}
+
+/* uv_strerror() would leak its text, which AddressSanitizer reports. */
+TEST(a_start_hook_may_fail_with_a_code_that_libuv_does_not_know) {
+  fixture_start((uvs_options_t){.threads = 1,
+                                .flags = UVS_LAZY_START,
+                                .on_thread_start = fail_strangely});
+  REQUIRE_OK(uvs_sched_prestart(fx.sched));
+  WAIT_UNTIL(recorded(UVS_EVENT_THREAD_DEGRADED).count == 1);
+  REQUIRE(strstr(recorded(UVS_EVENT_THREAD_DEGRADED).message, "-123456"));
+  fixture_finish();
+}
+
 static void deadly_hook(uv_loop_t* loop, int index, void* data) {
   count_stop(loop, index, data);
   die();
