@@ -18,6 +18,7 @@
 #include "exec/executor.h"
 #include "exec/home.h"
 #include "os/poller.h"
+#include "os/thread.h"
 #include "uvsched/executor.h"
 #include "uvsched/stream.h"
 
@@ -35,13 +36,21 @@ typedef struct {
   int referenced;
 } move_t;
 
+/* close() is a cancellation point, which uv_close() is not. */
+static void close_duplicate(const move_t* move) {
+  bool cancellable = uvs__thread_allow_cancel(false);
+
+  close(move->fd);
+  uvs__thread_allow_cancel(cancellable);
+}
+
 static void release(move_t* move) {
   /* Pairs with itself: the last to let go sees what the other wrote. */
   if (atomic_fetch_sub_explicit(&move->holds, 1, memory_order_acq_rel) > 1)
     return;
 
   if (move->fd != -1) {
-    close(move->fd);
+    close_duplicate(move);
     move->cb(move->stream, move->status);
   }
   uvs__free(move);
@@ -187,7 +196,7 @@ int uvs_stream_move(uv_stream_t* stream, uvs_executor_t* to, uvs_move_cb cb) {
   return 0;
 
 fail_home:
-  close(move->fd);
+  close_duplicate(move);
 fail_dup:
   uvs__free(move);
   return err;
