@@ -10,6 +10,7 @@
 #include "uvsched/event.h"
 #include "uvsched/executor.h"
 #include "uvsched/future.h"
+#include "uvsched/memory.h"
 #include "uvsched/metrics.h"
 #include "uvsched/sched.h"
 #include "uvsched/service.h"

@@ -7,6 +7,7 @@ add_library(uvsched
   base/histogram.c
   base/levels.c
   base/report.c
+  base/text.c
   base/version.c
   base/wheel.c
   exec/bell.c

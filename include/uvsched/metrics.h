@@ -52,7 +52,7 @@ UVS_EXTERN int uvs_metrics_visit(uvs_sched_t* sched,
                                  uvs_metric_cb cb,
                                  void* arg);
 
-/* The same metrics in Prometheus's text format. On success, free()
+/* The same metrics in Prometheus's text format. On success, uvs_free()
  * `text->base`; it ends with a NUL that `text->len` does not count. */
 UVS_EXTERN int uvs_metrics_prometheus(uvs_sched_t* sched, uv_buf_t* text);
 

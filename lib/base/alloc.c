@@ -1,21 +1,64 @@
 #include "base/alloc.h"
 
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 
 #include "base/lock.h"
 #include "os/cpu.h"
+#include "uvsched/memory.h"
+
+typedef struct {
+  uv_malloc_func malloc_func;
+  uv_realloc_func realloc_func;
+  uv_calloc_func calloc_func;
+  uv_free_func free_func;
+} allocator_t;
+
+static allocator_t allocator = {malloc, realloc, calloc, free};
+
+/* Relaxed throughout: it only tells a caller that it has come too late. */
+static _Atomic(bool) allocator_used;
+
+int uvs_replace_allocator(uv_malloc_func malloc_func,
+                          uv_realloc_func realloc_func,
+                          uv_calloc_func calloc_func,
+                          uv_free_func free_func) {
+  if (malloc_func == NULL || realloc_func == NULL || calloc_func == NULL ||
+      free_func == NULL)
+    return UV_EINVAL;
+  if (atomic_load_explicit(&allocator_used, memory_order_relaxed))
+    return UV_EBUSY;
+
+  allocator = (allocator_t){malloc_func, realloc_func, calloc_func, free_func};
+  return 0;
+}
+
+static const allocator_t* use_allocator(void) {
+  if (!atomic_load_explicit(&allocator_used, memory_order_relaxed))
+    atomic_store_explicit(&allocator_used, true, memory_order_relaxed);
+  return &allocator;
+}
 
 void* uvs__malloc(size_t size) {
-  return malloc(size);
+  return use_allocator()->malloc_func(size);
 }
 
 void* uvs__calloc(size_t count, size_t size) {
-  return calloc(count, size);
+  return use_allocator()->calloc_func(count, size);
+}
+
+void* uvs__realloc(void* memory, size_t size) {
+  return use_allocator()->realloc_func(memory, size);
 }
 
 void uvs__free(void* memory) {
-  free(memory);
+  allocator.free_func(memory);
+}
+
+void uvs_free(void* memory) {
+  uvs__free(memory);
 }
 
 /* The byte before an aligned block says how far it lies into the real one. */

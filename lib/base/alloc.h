@@ -8,6 +8,7 @@
 
 void* uvs__malloc(size_t size);
 void* uvs__calloc(size_t count, size_t size);
+void* uvs__realloc(void* memory, size_t size);
 void uvs__free(void* memory);
 
 /* Zeroed, and starting on a cache line. */

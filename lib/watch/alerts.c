@@ -1,9 +1,9 @@
 #include "watch/alerts.h"
 
 #include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
 
+#include "base/alloc.h"
+#include "base/text.h"
 #include "base/time.h"
 
 static const char* label_of(const uvs__record_t* record) {
@@ -40,37 +40,33 @@ void uvs__alert_slow(const uvs__reporter_t* reporter,
                   : "look for a lock or I/O that has no timeout");
 }
 
-static void dump_thread(FILE* out, const uvs__record_t* record, uint64_t now) {
+static void dump_thread(uvs__text_t* out,
+                        const uvs__record_t* record,
+                        uint64_t now) {
   static const char* const states[] = {[UVS_THREAD_VACANT] = "vacant",
                                        [UVS_THREAD_IDLE] = "idle",
                                        [UVS_THREAD_DEAD] = "dead",
                                        [UVS_THREAD_DEGRADED] = "degraded"};
 
   if (record->sample.state != UVS_THREAD_RUNNING)
-    fputs(states[record->sample.state], out);
+    uvs__text_add(out, states[record->sample.state]);
   else
-    fprintf(out,
-            "%s in %s for %" PRIu64 " ms",
-            activity_of(record),
-            label_of(record),
-            (now - record->first_seen) / UVS__MS);
+    uvs__text_printf(out,
+                     "%s in %s for %" PRIu64 " ms",
+                     activity_of(record),
+                     label_of(record),
+                     (now - record->first_seen) / UVS__MS);
 }
 
 /* NULL if memory is short. */
 static char* dump(const uvs__record_t* records, int count, uint64_t now) {
-  char* text = NULL;
-  size_t length;
-  FILE* out = open_memstream(&text, &length);
-
-  if (out == NULL)
-    return NULL;
+  uvs__text_t text = {0};
 
   for (int i = 0; i < count; i++) {
-    fprintf(out, "%sthread %d: ", i > 0 ? ", " : "", i);
-    dump_thread(out, &records[i], now);
+    uvs__text_printf(&text, "%sthread %d: ", i > 0 ? ", " : "", i);
+    dump_thread(&text, &records[i], now);
   }
-  fclose(out);
-  return text;
+  return uvs__text_finish(&text);
 }
 
 void uvs__alert_deadlock(const uvs__reporter_t* reporter,
@@ -98,7 +94,7 @@ void uvs__alert_deadlock(const uvs__reporter_t* reporter,
               "waits for another task",
               queue_depth,
               threads != NULL ? threads : "no memory to list the threads");
-  free(threads);
+  uvs__free(threads);
 }
 
 void uvs__alert_host_stalled(const uvs__reporter_t* reporter, uint64_t lag) {

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/text.h"
 
 #define US_PER_SECOND UINT64_C(1000000)
 #define LAST_BUCKET_US (100 * US_PER_SECOND)
@@ -57,72 +58,72 @@ static size_t character_size(const unsigned char* text) {
 }
 
 /* One malformed byte would cost the whole scrape, so it is spelled out. */
-static void write_text(FILE* out, const char* string, bool quoted) {
+static void write_text(uvs__text_t* out, const char* string, bool quoted) {
   const unsigned char* text = (const unsigned char*) string;
 
   while (*text != '\0') {
     size_t size = character_size(text);
 
     if (size == 0)
-      fprintf(out, "\\\\x%02x", *text);
+      uvs__text_printf(out, "\\\\x%02x", *text);
     else if (*text == '\n')
-      fputs("\\n", out);
+      uvs__text_add(out, "\\n");
     else if (*text == '\\' || (*text == '"' && quoted))
-      fprintf(out, "\\%c", *text);
+      uvs__text_printf(out, "\\%c", *text);
     else
-      fwrite(text, 1, size, out);
+      uvs__text_write(out, text, size);
     text += size > 0 ? size : 1;
   }
 }
 
-static void write_seconds(FILE* out, uint64_t seconds, uint64_t us) {
+static void write_seconds(uvs__text_t* out, uint64_t seconds, uint64_t us) {
   int digits = 6;
 
-  fprintf(out, "%" PRIu64, seconds);
+  uvs__text_printf(out, "%" PRIu64, seconds);
   if (us == 0)
     return;
 
   for (; us % 10 == 0; us /= 10)
     digits--;
-  fprintf(out, ".%0*" PRIu64, digits, us);
+  uvs__text_printf(out, ".%0*" PRIu64, digits, us);
 }
 
-static void write_us(FILE* out, uint64_t us) {
+static void write_us(uvs__text_t* out, uint64_t us) {
   write_seconds(out, us / US_PER_SECOND, us % US_PER_SECOND);
 }
 
 /* Up to the closing brace. */
-static void begin_series(FILE* out,
+static void begin_series(uvs__text_t* out,
                          const uvs_metric_t* metric,
                          const uvs__family_t* family,
                          const char* suffix) {
-  fprintf(out, "%s%s{scheduler=\"", family->name, suffix);
+  uvs__text_printf(out, "%s%s{scheduler=\"", family->name, suffix);
   write_text(out, metric->sched_name, true);
-  fputc('"', out);
+  uvs__text_add(out, "\"");
   if (metric->sched_ordinal != 0)
-    fprintf(out, ",ordinal=\"%" PRId32 "\"", metric->sched_ordinal);
+    uvs__text_printf(out, ",ordinal=\"%" PRId32 "\"", metric->sched_ordinal);
   if (metric->label_name != NULL) {
-    fprintf(out, ",%s=\"", metric->label_name);
+    uvs__text_printf(out, ",%s=\"", metric->label_name);
     write_text(out, metric->label_value, true);
-    fputc('"', out);
+    uvs__text_add(out, "\"");
   }
 }
 
-static void write_value(FILE* out,
+static void write_value(uvs__text_t* out,
                         const uvs_metric_t* metric,
                         const uvs__family_t* family) {
   uint64_t value = (uint64_t) metric->value;
 
   begin_series(out, metric, family, "");
-  fputs(metric->value < 0 ? "} -" : "} ", out);
+  uvs__text_add(out, metric->value < 0 ? "} -" : "} ");
   if (metric->value < 0)
     value = -value;
 
   if (family->in_seconds)
     write_us(out, value);
   else
-    fprintf(out, "%" PRIu64, value);
-  fputc('\n', out);
+    uvs__text_printf(out, "%" PRIu64, value);
+  uvs__text_add(out, "\n");
 }
 
 /* 1, 2, 5, 10, 20... */
@@ -130,7 +131,7 @@ static uint64_t next_bucket(uint64_t us, unsigned index) {
   return index % 3 == 1 ? us / 2 * 5 : us * 2;
 }
 
-static void write_histogram(FILE* out,
+static void write_histogram(uvs__text_t* out,
                             const uvs_metric_t* metric,
                             const uvs__family_t* family) {
   const uvs_histogram_t* histogram = metric->histogram;
@@ -141,33 +142,35 @@ static void write_histogram(FILE* out,
 
   for (uint64_t us = 1; us <= LAST_BUCKET_US; us = next_bucket(us, index++)) {
     begin_series(out, metric, family, "_bucket");
-    fputs(",le=\"", out);
+    uvs__text_add(out, ",le=\"");
     write_us(out, us);
-    fprintf(
+    uvs__text_printf(
         out, "\"} %" PRIu64 "\n", uvs_histogram_count_within(histogram, us));
   }
 
   begin_series(out, metric, family, "_bucket");
-  fprintf(out, ",le=\"+Inf\"} %" PRIu64 "\n", count);
+  uvs__text_printf(out, ",le=\"+Inf\"} %" PRIu64 "\n", count);
   begin_series(out, metric, family, "_sum");
-  fputs("} ", out);
+  uvs__text_add(out, "} ");
   write_seconds(
       out, whole, (uint64_t) ((sum - (double) whole) * US_PER_SECOND));
-  fputc('\n', out);
+  uvs__text_add(out, "\n");
   begin_series(out, metric, family, "_count");
-  fprintf(out, "} %" PRIu64 "\n", count);
+  uvs__text_printf(out, "} %" PRIu64 "\n", count);
 }
 
-static void write_metric(FILE* out, const uvs_metric_t* metric, bool first) {
+static void write_metric(uvs__text_t* out,
+                         const uvs_metric_t* metric,
+                         bool first) {
   static const char* const types[] = {[UVS_METRIC_COUNTER] = "counter",
                                       [UVS_METRIC_GAUGE] = "gauge",
                                       [UVS_METRIC_HISTOGRAM] = "histogram"};
   uvs__family_t family = uvs__prometheus_family(metric);
 
   if (first) {
-    fprintf(out, "# HELP %s ", family.name);
+    uvs__text_printf(out, "# HELP %s ", family.name);
     write_text(out, metric->help, false);
-    fprintf(out, "\n# TYPE %s %s\n", family.name, types[metric->type]);
+    uvs__text_printf(out, "\n# TYPE %s %s\n", family.name, types[metric->type]);
   }
 
   if (metric->type == UVS_METRIC_HISTOGRAM)
@@ -193,27 +196,20 @@ static int compare_entries(const void* left, const void* right) {
 }
 
 static int write_entries(const entry_t* entries, size_t count, uv_buf_t* text) {
-  char* base = NULL;
-  size_t length = 0;
-  FILE* out = open_memstream(&base, &length);
-  bool failed;
-
-  if (out == NULL)
-    return UV_ENOMEM;
+  uvs__text_t out = {0};
+  char* base;
 
   for (size_t i = 0; i < count; i++)
-    write_metric(out,
+    write_metric(&out,
                  entries[i],
                  i == 0 || compare_families(entries[i - 1], entries[i]) != 0);
 
-  failed = ferror(out) != 0;
-  if (fclose(out) != 0 || failed || base == NULL) {
-    free(base);
+  base = uvs__text_finish(&out);
+  if (base == NULL)
     return UV_ENOMEM;
-  }
 
   text->base = base;
-  text->len = length;
+  text->len = out.length;
   return 0;
 }
 

@@ -90,7 +90,7 @@ TEST(promtool_takes_any_names_and_several_schedulers) {
 
   REQUIRE_OK(uvs_metrics_prometheus(NULL, &text));
   expect_promtool("metrics", text.base, 0);
-  free(text.base);
+  uvs_free(text.base);
   for (int i = 0; i < COUNT_OF(names); i++) {
     uvs_meter_destroy(meters[i]);
     REQUIRE_OK(uvs_sched_close(scheds[i], UVS_FOREVER, NULL, NULL));

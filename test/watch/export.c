@@ -24,7 +24,7 @@ static int occurrences(uvs_sched_t* sched, const char* part) {
   REQUIRE_EQ(strlen(text.base), text.len);
   for (const char* at = text.base; (at = strstr(at, part)) != NULL; at++)
     count++;
-  free(text.base);
+  uvs_free(text.base);
   return count;
 }
 
