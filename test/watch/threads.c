@@ -27,6 +27,13 @@ static void run_on(int index, uvs_work_cb work) {
   RUN_UNTIL(probe.dones == 1);
 }
 
+static int busy_stands_still(void) {
+  int64_t before = value_of(BUSY);
+
+  uv_sleep(20);
+  return value_of(BUSY) == before;
+}
+
 TEST(a_snapshot_says_what_runs_and_since_when) {
   latch_t gate = {0};
   probe_t probe = {.task.label = "index", .gate = &gate};
@@ -34,7 +41,7 @@ TEST(a_snapshot_says_what_runs_and_since_when) {
   uint64_t began;
 
   fixture_start((uvs_options_t){.threads = 2, .max_threads = 3});
-  run_host_for(50); /* which must not count */
+  WAIT_UNTIL(busy_stands_still()); /* a sleep that must not count */
   began = uv_hrtime();
   REQUIRE_OK(probe_post(uvs_worker(fx.sched, 1), &probe));
   WAIT_UNTIL(probe.works == 1);
@@ -105,13 +112,6 @@ static int burn_and_wait(uvs_task_t* task) {
   burn_us(20000);
   uv_sleep(100);
   return 0;
-}
-
-static int busy_stands_still(void) {
-  int64_t before = value_of(BUSY);
-
-  uv_sleep(20);
-  return value_of(BUSY) == before;
 }
 
 TEST(waiting_in_a_task_is_busy_time_but_no_cpu_time_and_sleep_is_neither) {

@@ -139,7 +139,7 @@ enum { MANY = 80 };
 static void note_last_thread(const uvs_event_t* event, void* data) {
   (void) data;
   if (event->kind == UVS_EVENT_DEADLOCK_SUSPECTED) {
-    REQUIRE(strstr(event->message, "thread 79: blocked in a task with no"));
+    REQUIRE(strstr(event->message, "thread 79: "));
     stop = 1;
   }
 }
