@@ -8,13 +8,14 @@ void uvs__timings_stamp(uvs__job_t* job) {
     job->alarm.deadline = uv_hrtime();
 }
 
-/* A job that was waiting when a post ended, and that comes next, starts then.
- * That saves a clock read. After work it would not do: the reply may have to
- * wake another thread in between. */
+/* A job that was waiting when a post ended, and that comes next with no pause,
+ * starts then. That saves a clock read. After work it would not do: the reply
+ * may have to wake another thread in between. */
 static uint64_t start_time(const uvs__stage_t* stage, const uvs__job_t* job) {
   const uvs__timings_t* timings = stage->timings;
 
   if (timings->post_ended_beat == uvs__stage_beat(stage) &&
+      timings->post_ended_at >= uvs__self.worker->spin.lingered_until &&
       timings->post_ended_at >= job->alarm.deadline)
     return timings->post_ended_at;
   return uv_hrtime();
