@@ -6,6 +6,7 @@ list(JOIN version . version)
 project(uvsched VERSION ${version} LANGUAGES C
   DESCRIPTION "Private threads and loops for libuv programs")
 
+option(UVSCHED_BUILD_REDIS "Build uvsched-redis, which needs hiredis" OFF)
 option(UVSCHED_BUILD_TESTS "Build the tests" OFF)
 option(UVSCHED_BUILD_EXAMPLES "Build the examples" OFF)
 option(UVSCHED_BUILD_BENCH "Build the benchmarks" OFF)
@@ -29,6 +30,9 @@ if(NOT TARGET uvsched::libuv)
 endif()
 
 add_subdirectory(lib)
+if(UVSCHED_BUILD_REDIS)
+  add_subdirectory(lib/redis)
+endif()
 
 if(UVSCHED_BUILD_TESTS)
   enable_testing()

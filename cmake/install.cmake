@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 set(config_dir "${CMAKE_INSTALL_LIBDIR}/cmake/uvsched")
 
 install(TARGETS uvsched EXPORT uvschedTargets INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
-install(DIRECTORY include/ DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(DIRECTORY include/ DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}" PATTERN redis.h EXCLUDE)
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/uvsched")
 
 install(EXPORT uvschedTargets NAMESPACE uvsched:: DESTINATION "${config_dir}")
@@ -23,3 +23,13 @@ endforeach()
 configure_file(cmake/uvsched.pc.in uvsched.pc @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/uvsched.pc"
   DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+
+# With targets of its own, so that a user of the core alone needs no hiredis.
+if(UVSCHED_BUILD_REDIS)
+  install(TARGETS uvsched-redis EXPORT uvschedRedisTargets)
+  install(EXPORT uvschedRedisTargets NAMESPACE uvsched:: DESTINATION "${config_dir}")
+  install(FILES include/uvsched/redis.h DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/uvsched")
+  configure_file(cmake/uvsched-redis.pc.in uvsched-redis.pc @ONLY)
+  install(FILES "${PROJECT_BINARY_DIR}/uvsched-redis.pc"
+    DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+endif()

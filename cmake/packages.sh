@@ -42,3 +42,5 @@ apt_as_root() {
 
 # What the library itself needs.
 LIBRARY_PACKAGES=(gcc libc6-dev make cmake pkg-config libuv1-dev)
+# What uvsched-redis needs, and a server that starts no service.
+REDIS_PACKAGES=(libhiredis-dev redis-tools)

@@ -18,7 +18,8 @@ enum {
   UVS_EVENT_THREAD_DEGRADED,
   UVS_EVENT_HOST_STALLED,
   UVS_EVENT_STRAGGLER,
-  UVS_EVENT_LEAKED_HANDLE /* more may follow */
+  UVS_EVENT_LEAKED_HANDLE,
+  UVS_EVENT_REDIS /* see uvsched/redis.h; more may follow */
 };
 
 enum { UVS_LEVEL_WARN, UVS_LEVEL_ERROR };
