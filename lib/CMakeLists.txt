@@ -1,6 +1,7 @@
 add_library(uvsched
   os/poller.c
   os/cpu_clock.c
+  os/loop_init.c
   os/thread.c
   os/wait.c
   base/alloc.c

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/time.h"
 #include "exec/handle.h"
+#include "os/loop_init.h"
 #include "os/wait.h"
 #include "uvsched/executor.h"
 
@@ -13,7 +14,7 @@ int uvs__private_loop_create(uvs__private_loop_t** result) {
   if (loop == NULL)
     return UV_ENOMEM;
 
-  err = uv_loop_init(&loop->uv);
+  err = uvs__uv_loop_init(&loop->uv);
   if (err != 0)
     goto fail_loop;
 

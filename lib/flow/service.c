@@ -2,6 +2,7 @@
 #include "flow/service.h"
 
 #include "base/alloc.h"
+#include "os/loop_init.h"
 
 #define MAX_CONSUMERS 1024
 
@@ -31,17 +32,19 @@ static void default_to(int32_t* option, int32_t value) {
     *option = value;
 }
 
-static void fill_defaults(uvs_service_options_t* options) {
+static int fill_defaults(uvs_service_options_t* options) {
   if (options->name == NULL)
     options->name = "service";
-  if (options->executor == NULL && options->loop == NULL)
-    options->loop = uv_default_loop();
 
   default_to(&options->consumers, 1);
   default_to(&options->backoff_ms, 10);
   default_to(&options->max_backoff_ms, 5000);
   default_to(&options->pace.target_lag_us, 1000);
   default_to(&options->pace.min_share, 10);
+
+  if (options->executor == NULL && options->loop == NULL)
+    return uvs__uv_default_loop(&options->loop);
+  return 0;
 }
 
 int uvs_service_create(uvs_service_t** service,
@@ -54,7 +57,10 @@ int uvs_service_create(uvs_service_t** service,
     return UV_EINVAL;
 
   filled = *options;
-  fill_defaults(&filled);
+  err = fill_defaults(&filled);
+  if (err != 0)
+    return err;
+
   made = uvs__calloc(
       1, sizeof(*made) + (size_t) filled.consumers * sizeof(uvs_cycle_t));
   if (made == NULL)

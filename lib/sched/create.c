@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "exec/slot.h"
+#include "os/loop_init.h"
 #include "sched/close.h"
 #include "sched/instances.h"
 #include "sched/metrics.h"
@@ -64,7 +65,7 @@ static void do_nothing(uv_work_t* req) {
 static int start_global_pool(void) {
   uv_loop_t loop;
   uv_work_t req;
-  int err = uv_loop_init(&loop);
+  int err = uvs__uv_loop_init(&loop);
 
   if (err != 0)
     return err;
@@ -89,14 +90,10 @@ static int start_threads(uvs__crew_t* crew) {
 
 static int open_users_host(uvs_sched_t* sched) {
   uv_loop_t* host = sched->crew.options.host;
-  int err;
+  int err = host == NULL ? uvs__uv_default_loop(&host) : 0;
 
-  if (host == NULL)
-    host = uv_default_loop();
-  if (host == NULL)
-    return UV_EMFILE;
-
-  err = uvs__close_open_host(sched, host);
+  if (err == 0)
+    err = uvs__close_open_host(sched, host);
   if (err == 0)
     uvs__loop_adopt(&sched->crew.host);
   return err;

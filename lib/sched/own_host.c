@@ -1,6 +1,7 @@
 #include "sched/own_host.h"
 
 #include "exec/debts.h"
+#include "os/loop_init.h"
 #include "sched/close.h"
 #include "uvsched/executor.h"
 
@@ -44,7 +45,7 @@ static void host_main(void* arg) {
 
 int uvs__own_host_start(uvs_sched_t* sched) {
   uvs__crew_t* crew = &sched->crew;
-  int err = uv_loop_init(&sched->own_loop);
+  int err = uvs__uv_loop_init(&sched->own_loop);
 
   if (err != 0)
     return err;

@@ -173,27 +173,19 @@ TEST_EACH(a_failed_start_hook_fails_create_and_leaves_nothing, 8) {
 TEST(running_out_of_descriptors_at_any_point_fails_cleanly) {
   uv_loop_t* loop = take_baseline();
   uvs_options_t options = {.host = loop, .threads = 3, .flags = UVS_BLOCKING};
-  struct rlimit normal;
   uvs_sched_t* sched;
   int failures = 0;
 
-  REQUIRE_OK(getrlimit(RLIMIT_NOFILE, &normal));
   for (;;) {
-    struct rlimit tight = normal;
     int err;
 
-    tight.rlim_cur = (rlim_t) descriptors_before + (rlim_t) failures - 1;
-    REQUIRE_OK(setrlimit(RLIMIT_NOFILE, &tight));
+    limit_descriptors(failures);
     err = uvs_sched_create(&sched, &options);
-    REQUIRE_OK(setrlimit(RLIMIT_NOFILE, &normal));
+    unlimit_descriptors();
     if (err == 0)
       break;
     failures++;
     REQUIRE_EQ(err, UV_EMFILE);
-    /* Before 1.51, a uv_loop_init() that fails can leak one itself. */
-    if (uv_version() < 0x013300 &&
-        count_descriptors() == descriptors_before + 1)
-      descriptors_before++;
     require_nothing_left(loop);
   }
   REQUIRE(failures > 0);

@@ -1,5 +1,8 @@
 #include "support/process.h"
 
+#include <fcntl.h>
+#include <sys/resource.h>
+
 #include "support/test.h"
 
 static int count_entries(const char* directory) {
@@ -17,6 +20,25 @@ int count_threads(void) {
 
 int count_descriptors(void) {
   return count_entries("/proc/self/fd");
+}
+
+static struct rlimit normal_limit;
+
+void limit_descriptors(int spare) {
+  struct rlimit limit;
+  int fd = 0;
+
+  /* The limit is on a descriptor's number, and there may be gaps below it. */
+  while (fcntl(fd, F_GETFD) != -1 || spare-- > 0)
+    fd++;
+
+  REQUIRE_OK(getrlimit(RLIMIT_NOFILE, &normal_limit));
+  limit = (struct rlimit){(rlim_t) fd, normal_limit.rlim_max};
+  REQUIRE_OK(setrlimit(RLIMIT_NOFILE, &limit));
+}
+
+void unlimit_descriptors(void) {
+  REQUIRE_OK(setrlimit(RLIMIT_NOFILE, &normal_limit));
 }
 
 static void count_handle(uv_handle_t* handle, void* count) {

@@ -8,6 +8,9 @@
 /* A joined thread may be counted a moment longer: use WAIT_UNTIL. */
 int count_threads(void);
 int count_descriptors(void);
+/* Lets the process open just `spare` more, until the second call. */
+void limit_descriptors(int spare);
+void unlimit_descriptors(void);
 /* Open or closing, the library's included. */
 int count_handles(uv_loop_t* loop);
 
