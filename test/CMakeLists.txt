@@ -13,18 +13,29 @@ if(CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
     LINKER:--defsym=syscall=syscall_with_visible_close)
 endif()
 
+# The library's own tests, for test/run matrix and coverage. Each starts under
+# the command in $TEST_LAUNCHER, if that is set.
+add_custom_target(library_tests)
+function(add_library_test name)
+  add_executable(${name} ${ARGN})
+  uvsched_strict(${name})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_dependencies(library_tests ${name})
+  add_test(NAME ${name} COMMAND sh -c "exec $TEST_LAUNCHER \"$0\"" $<TARGET_FILE:${name}>)
+  set_tests_properties(${name} PROPERTIES LABELS library)
+endfunction()
+
 file(GLOB tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*.c)
 list(FILTER tests EXCLUDE REGEX "^(examples|redis|support)/")
 foreach(source IN LISTS tests)
   string(REGEX REPLACE "^(.+)/(.+)\\.c$" "\\1_\\2" name "${source}")
-  add_executable(${name} ${source})
-  uvsched_strict(${name})
-  target_link_libraries(${name} PRIVATE test_support)
-  add_test(NAME ${name} COMMAND ${name})
+  add_library_test(${name} ${source})
 endforeach()
 
 file(GLOB world CONFIGURE_DEPENDS stress/world/*.c)
 target_sources(stress_random PRIVATE ${world})
+file(GLOB sweep CONFIGURE_DEPENDS faults/sweep/*.c)
+target_sources(faults_sweep PRIVATE ${sweep})
 
 if(UVSCHED_BUILD_EXAMPLES)
   add_subdirectory(examples)

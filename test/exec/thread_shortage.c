@@ -1,39 +1,24 @@
 /* The system refuses to create threads. */
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 
+#include "support/interpose.h"
 #include "support/kinds.h"
-
-typedef int create_t(pthread_t*,
-                     const pthread_attr_t*,
-                     void* (*) (void*),
-                     void*);
-
-/* A sanitizer must see every thread, and clang's is not the next definition. */
-create_t sanitizer_create __asm__("__interceptor_pthread_create")
-    __attribute__((weak));
 
 static atomic_int allowed;
 static atomic_int refused;
 
-/* Takes the place of libc's, also for libuv. */
-create_t rationed_create __asm__("pthread_create");
+INTERPOSE(pthread_create);
 
-int rationed_create(pthread_t* thread,
-                    const pthread_attr_t* attr,
-                    void* (*entry)(void*),
-                    void* arg) {
-  create_t* create = sanitizer_create;
+int interposed_pthread_create(pthread_t* thread,
+                              const pthread_attr_t* attr,
+                              void* (*entry)(void*),
+                              void* arg) {
+  if (allowed-- > 0)
+    return REAL(pthread_create)(thread, attr, entry, arg);
 
-  if (allowed-- <= 0) {
-    refused++;
-    return EAGAIN;
-  }
-
-  if (create == NULL)
-    *(void**) &create = dlsym(RTLD_NEXT, "pthread_create");
-  return create(thread, attr, entry, arg);
+  refused++;
+  return EAGAIN;
 }
 
 static probe_t probes[100];
