@@ -23,6 +23,7 @@ add_library(uvsched
   exec/hold.c
   exec/home.c
   exec/idle.c
+  exec/known_loops.c
   exec/loop.c
   exec/overflow.c
   exec/pool.c

@@ -104,7 +104,7 @@ UVS_EXTERN int uvs_sched_abort(uvs_sched_t* sched);
 /* Block until the private threads have ended; runs no callback.
  *   UV_ETIMEDOUT  they have not
  *   UV_EINVAL     called on a private thread
- *   UV_EBUSY      they wait for a loop that the caller runs */
+ *   UV_EBUSY      they wait for a loop or a task that the caller runs */
 UVS_EXTERN int uvs_sched_wait(uvs_sched_t* sched, uint64_t timeout_ms);
 
 /* On the host thread; never blocks. Shuts down, and aborts after `grace_ms`.

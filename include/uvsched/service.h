@@ -141,8 +141,9 @@ UVS_EXTERN void uvs_service_resume(uvs_service_t* service);
 
 /* After 0, the item is the service's until a cycle takes it or `on_drop` gets
  * it: exactly one of the two happens. After an error it is still the caller's.
- * UV_EAGAIN: full (a loop's thread never blocks). UV_ESHUTDOWN: stopped.
- * UV_EBUSY: it is queued already. UV_EINVAL: no queue, or no such priority. */
+ * UV_EAGAIN: full (a loop's thread never blocks, nor does one of its cycles).
+ * UV_ESHUTDOWN: stopped. UV_EBUSY: it is queued already. UV_EINVAL: no queue,
+ * or no such priority. */
 UVS_EXTERN int uvs_service_push(uvs_service_t* service, uvs_item_t* item);
 
 /* Settles with 0 once the queue is at most half full, or with UV_ESHUTDOWN once

@@ -11,7 +11,8 @@ extern "C" {
 /* uv_queue_work() with one more argument. Any loop, called on its thread, with
  * nothing to attach or close. It allocates. A NULL executor means libuv's
  * global pool. Errors as uvs_submit(), and UV_ENOMEM; `after_work` (may be
- * NULL) gets 0, or a status of uvs_done_cb. */
+ * NULL) gets 0, or a status of uvs_done_cb. With an executor, UV_EINVAL for a
+ * private, host or attached loop that another thread runs. */
 UVS_EXTERN int uvs_queue_work(uvs_executor_t* executor,
                               uv_loop_t* loop,
                               uv_work_t* req,

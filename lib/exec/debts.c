@@ -66,6 +66,10 @@ bool uvs__caller_owes(const uvs__crew_t* crew, uvs__debt_t debt) {
   const creditor_t creditor = {crew, debt};
   uvs__list_t* loops = &uvs__self.loops;
 
+  /* It is in `on_full`, or in a task that was left to its caller to run. */
+  if (uvs__self.overflowing == crew)
+    return true;
+
   for (uvs__link_t* link = loops->head; link != NULL;
        link = uvs__list_next(loops, link)) {
     if (loop_owes(&creditor, UVS__CONTAINER_OF(link, uvs__loop_t, sibling)))

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "exec/crew.h"
 #include "exec/handle.h"
+#include "uvsched/executor.h"
 
 /* A user's loop has other things to do, so it waits far less than a worker. */
 #define REPLY_SPIN_NS (2 * UVS__US)
@@ -101,6 +102,7 @@ static void on_async_closed(uv_handle_t* handle) {
   bool is_host = executor->crew != NULL;
 
   uvs__list_remove(&uvs__self.loops, &loop->sibling);
+  uvs__known_loops_remove(&loop->known);
   /* A host's callback may free it. */
   if (executor->close_cb != NULL)
     executor->close_cb(executor->close_arg, 0);
@@ -240,15 +242,31 @@ void uvs__loop_init(uvs__loop_t* loop, uvs__crew_t* crew) {
   }
 }
 
-int uvs__loop_open(uvs__loop_t* loop, uv_loop_t* uv) {
-  int err = uv_async_init(uv, &loop->async, on_async);
+static bool runs_elsewhere(const uv_loop_t* uv) {
+  const uvs__list_t* mine = &uvs__self.loops;
 
+  for (uvs__link_t* link = mine->head; link != NULL;
+       link = uvs__list_next(mine, link)) {
+    if (UVS__CONTAINER_OF(link, uvs__loop_t, sibling)->uv == uv)
+      return false;
+  }
+  return uv != uvs_current_loop() && uvs__known_loops_have(uv);
+}
+
+int uvs__loop_open(uvs__loop_t* loop, uv_loop_t* uv) {
+  int err;
+
+  if (runs_elsewhere(uv))
+    return UV_EINVAL;
+
+  err = uv_async_init(uv, &loop->async, on_async);
   if (err != 0)
     return err;
 
   uv_timer_init(uv, &loop->timer);
   uvs__handle_own((uv_handle_t*) &loop->async);
   uvs__handle_own((uv_handle_t*) &loop->timer);
+  uvs__known_loops_add(&loop->known, uv);
   loop->uv = uv;
   loop->bell.async = &loop->async;
   go_to_sleep(loop);

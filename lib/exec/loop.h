@@ -8,6 +8,7 @@
 #include "exec/alarms.h"
 #include "exec/bell.h"
 #include "exec/executor.h"
+#include "exec/known_loops.h"
 #include "exec/mailbox.h"
 #include "exec/self.h"
 #include "exec/spin.h"
@@ -36,6 +37,7 @@ struct uvs__loop_s {
   uv_timer_t timer;
   uint64_t timer_deadline;
   uvs__link_t sibling; /* in its thread's list */
+  uvs__known_loop_t known;
 
   _Alignas(UVS__CACHE_LINE) uvs__alarms_t timers;
   _Alignas(UVS__CACHE_LINE) uvs__alarms_t expiry;
@@ -54,7 +56,8 @@ static inline bool uvs__loop_is_mine(uvs_executor_t* executor) {
 }
 
 /* A host starts in three steps: jobs can be queued, then it has handles, then a
- * thread. `crew` is NULL for any other loop. */
+ * thread. `crew` is NULL for any other loop. UV_EINVAL: another thread runs
+ * `uv`. */
 void uvs__loop_init(uvs__loop_t* loop, uvs__crew_t* crew);
 int uvs__loop_open(uvs__loop_t* loop, uv_loop_t* uv);
 void uvs__loop_adopt(uvs__loop_t* loop);

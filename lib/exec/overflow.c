@@ -166,7 +166,7 @@ static int apply_policy(uvs__job_t* job) {
   return RUN_ON_CALLER;
 }
 
-int uvs__admit_overflow(uvs__job_t* job) {
+static int meet_full_queue(uvs__job_t* job) {
   uvs__crew_t* crew = job->executor->crew;
   bool cancellable;
   int result;
@@ -188,4 +188,14 @@ int uvs__admit_overflow(uvs__job_t* job) {
     return result;
   run_on_caller(job);
   return 0;
+}
+
+int uvs__admit_overflow(uvs__job_t* job) {
+  const uvs__crew_t* outer = uvs__self.overflowing;
+  int err;
+
+  uvs__self.overflowing = job->executor->crew;
+  err = meet_full_queue(job);
+  uvs__self.overflowing = outer;
+  return err;
 }

@@ -25,6 +25,7 @@ int uvs__private_loop_create(uvs__private_loop_t** result) {
   /* With no referenced handle, uv_run() would not even poll. */
   uvs__handle_own((uv_handle_t*) &loop->async);
   uv_ref((uv_handle_t*) &loop->async);
+  uvs__known_loops_add(&loop->known, &loop->uv);
   *result = loop;
   return 0;
 
@@ -124,5 +125,6 @@ void uvs__private_loop_close(uvs__private_loop_t* loop,
     }
     run(loop, UV_RUN_ONCE);
   }
+  uvs__known_loops_remove(&loop->known);
   uvs__free(loop);
 }

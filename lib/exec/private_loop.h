@@ -7,12 +7,13 @@
 #include <stdint.h>
 #include <uv.h>
 
-#include "base/list.h"
+#include "exec/known_loops.h"
 
 typedef struct {
   uv_loop_t uv;
   uv_async_t async;
   bool running; /* inside uv_run() */
+  uvs__known_loop_t known;
   uvs__link_t grave;
 } uvs__private_loop_t;
 

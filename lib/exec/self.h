@@ -7,6 +7,7 @@
 #include "os/thread.h"
 #include "uvsched/base.h"
 
+typedef struct uvs__crew_s uvs__crew_t;
 typedef struct uvs__loop_s uvs__loop_t;
 typedef struct uvs__worker_s uvs__worker_t;
 
@@ -15,7 +16,8 @@ typedef struct {
   uvs_executor_t* running; /* there, the executor whose callback this is */
   uv_loop_t* loop; /* its private loop, also after it has stopped serving */
   uvs__loop_t* attached;
-  uvs__list_t loops; /* the loop executors that it runs */
+  uvs__list_t loops;              /* the loop executors that it runs */
+  const uvs__crew_t* overflowing; /* whose full queue it is dealing with */
   uvs__trail_t trail;
 } uvs__self_t;
 

@@ -7,6 +7,8 @@
  * for a one-shot timer under UVS_FINISH_DELAYED. */
 #define END_OF_SERIES 1
 
+UVS__THREAD_LOCAL const uvs_service_t* uvs__stepping;
+
 static bool should_end(const uvs_cycle_t* cycle) {
   const uvs_service_t* service = cycle->service;
 
@@ -227,7 +229,11 @@ static void after_step(uvs_cycle_t* cycle) {
 }
 
 static void pool_work(uv_work_t* work) {
-  take_step(work->data);
+  uvs_cycle_t* cycle = work->data;
+
+  uvs__stepping = cycle->service;
+  take_step(cycle);
+  uvs__stepping = NULL;
 }
 
 static void pool_done(uv_work_t* work, int status) {

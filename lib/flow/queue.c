@@ -29,7 +29,8 @@ static bool is_full(const uvs_service_t* service) {
 
 static bool may_block(const uvs_service_t* service) {
   return service->options.full_policy == UVS_FULL_BLOCK &&
-         !uvs__on_loop_thread() && !uvs__service_on_own_loop(service);
+         !uvs__on_loop_thread() && !uvs__service_on_own_loop(service) &&
+         uvs__stepping != service;
 }
 
 static void wait_for_room(uvs_service_t* service) {

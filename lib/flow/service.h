@@ -16,6 +16,7 @@
 
 #include "flow/future.h"
 #include "flow/pace.h"
+#include "os/thread.h"
 
 #define UVS__ITEM_LEVELS (UVS_PRIORITY_CRITICAL - UVS_PRIORITY_LOW + 1)
 
@@ -108,6 +109,9 @@ static inline bool uvs__service_in_run(const uvs_service_t* service) {
   return service->phase != UVS__SERVICE_FRESH &&
          service->phase != UVS__SERVICE_STOPPED;
 }
+
+/* On a thread of libuv's global pool, the service whose step it is taking. */
+extern UVS__THREAD_LOCAL const uvs_service_t* uvs__stepping;
 
 /* Without the mutex. */
 void uvs__service_retain(uvs_service_t* service);
