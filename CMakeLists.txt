@@ -1,20 +1,21 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.20)
 
 file(STRINGS include/uvsched/version.h version REGEX "^#define UVS_VERSION_[A-Z]+ [0-9]+$")
 list(TRANSFORM version REPLACE ".* " "")
 list(JOIN version . version)
 project(uvsched VERSION ${version} LANGUAGES C
   DESCRIPTION "Private threads and loops for libuv programs")
+string(COMPARE EQUAL "${PROJECT_SOURCE_DIR}" "${CMAKE_SOURCE_DIR}" top_level)
 
 option(UVSCHED_BUILD_REDIS "Build uvsched-redis, which needs hiredis" OFF)
 option(UVSCHED_BUILD_TESTS "Build the tests" OFF)
 option(UVSCHED_BUILD_EXAMPLES "Build the examples" OFF)
 option(UVSCHED_BUILD_BENCH "Build the benchmarks" OFF)
 option(UVSCHED_WERROR "Treat warnings as errors" OFF)
-option(UVSCHED_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(UVSCHED_INSTALL "Add the install rules" ${top_level})
 option(UVSCHED_USE_SINGLE "Build the library from the generated uvsched.c" OFF)
 
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+if(top_level AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
 endif()
 
@@ -49,6 +50,6 @@ include(cmake/single.cmake)
 if(UVSCHED_INSTALL)
   include(cmake/install.cmake)
 endif()
-if(PROJECT_IS_TOP_LEVEL)
+if(top_level)
   include(cmake/cpack.cmake)
 endif()

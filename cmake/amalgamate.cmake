@@ -1,6 +1,6 @@
 # cmake -DSOURCES=LIST -DOUTPUT=DIR -DVERSION=X.Y.Z -P amalgamate.cmake
 # Joins the sources, named from lib/, into uvsched.c and the API into uvsched.h.
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.20)
 get_filename_component(root "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
 
 # Append a file to `output`, with each header of ours in place of its first

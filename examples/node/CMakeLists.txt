@@ -1,5 +1,5 @@
 # A project of its own, as an addon's would be. NODE_HEADERS holds node_api.h.
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.20)
 project(primes LANGUAGES C)
 
 # The node program exports its own libuv: use its headers, and link no other.

@@ -1,5 +1,5 @@
 # A user's project in one LANGUAGE, C or CXX, which gets uvsched in one WAY.
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.20)
 project(user LANGUAGES ${LANGUAGE})
 
 if(OWN_LIBUV)

@@ -1,5 +1,5 @@
 # A user's project that needs uvsched-redis.
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.20)
 project(user LANGUAGES C)
 
 find_package(uvsched 1.0 REQUIRED COMPONENTS redis)
