@@ -1,0 +1,17 @@
+/* What the library links to and no scenario may reach. The real prototypes are
+ * left out, as these never return. */
+
+#define ABSENT(name)                      \
+  void name(void);                        \
+  void name(void) {                       \
+    model_fail(#name " is not modelled"); \
+  }
+
+ABSENT(uv_cond_timedwait)
+ABSENT(uv_default_loop)
+ABSENT(uv_queue_work)
+ABSENT(uv_stop)
+ABSENT(uvs__thread_detach)
+ABSENT(uvs__thread_exit)
+ABSENT(uvs__thread_set_nice)
+ABSENT(uvs__uv_default_loop)
