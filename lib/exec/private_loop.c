@@ -37,6 +37,8 @@ fail_loop:
 }
 
 static void run(uvs__private_loop_t* loop, uv_run_mode mode) {
+  /* From libuv 1.45, a run calls its first callbacks with the old time. */
+  uv_update_time(&loop->uv);
   loop->running = true;
   uv_run(&loop->uv, mode);
   loop->running = false;

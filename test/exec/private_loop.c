@@ -155,8 +155,8 @@ static void take_long(uvs_task_t* task) {
   task_ended_ms = uv_hrtime() / NS_PER_MS;
 }
 
-/* From libuv 1.45 a run does not begin by reading the clock, and would sleep
- * past a timer by as long as the tasks took. */
+/* From libuv 1.45 a run does not begin by reading the clock, so a timer that
+ * its first callbacks start would be early by as long as the tasks took. */
 TEST(the_loop_time_is_fresh_after_a_long_task) {
   uvs_task_t task = {0};
 
