@@ -20,6 +20,8 @@
 #include "exec/victims.h"
 #include "exec/worker.h"
 
+enum { UVS__MOST_THREADS = 1024 };
+
 typedef enum {
   UVS__SPARED,
   UVS__ABORTED, /* what waits is cancelled, on the host too */

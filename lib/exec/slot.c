@@ -302,14 +302,21 @@ static bool abandon(uvs__worker_t* worker) {
 
 void uvs__slots_abandon(uvs__crew_t* crew,
                         void (*on_abandoned)(uvs__worker_t* worker)) {
+  const int span = uvs__crew_span(crew);
+  bool abandoned[UVS__MOST_THREADS];
+
   /* There is no telling when the last reply or stuck thread will be back. */
   if (atomic_exchange(&crew->doom, UVS__GIVEN_UP) != UVS__GIVEN_UP) {
     uvs__retain(&crew->refs);
     uvs__bury(&crew->grave);
   }
 
-  for (int i = 0; i < uvs__crew_span(crew); i++) {
-    if (abandon(&crew->workers[i])) {
+  /* All first: what follows wakes idle threads, which would then look stuck. */
+  for (int i = 0; i < span; i++)
+    abandoned[i] = abandon(&crew->workers[i]);
+
+  for (int i = 0; i < span; i++) {
+    if (abandoned[i]) {
       on_abandoned(&crew->workers[i]);
       uvs__stage_unwind(&crew->workers[i].stage);
       uvs__heir_take_worker(&crew->workers[i]);

@@ -4,9 +4,9 @@
 #include <stdbool.h>
 
 #include "base/levels.h"
+#include "exec/crew.h"
 
 enum {
-  MOST_THREADS = 1024,
   ALL_FLAGS = UVS_BLOCKING | UVS_OWN_HOST | UVS_LAZY_START | UVS_CORE_TIMEOUT |
               UVS_GROW_WHEN_FULL | UVS_TIMINGS | UVS_FINISH_DELAYED
 };
@@ -22,8 +22,8 @@ static int32_t threads_asked(const uvs_options_t* given) {
 }
 
 static bool threads_are_valid(const uvs_options_t* given, unsigned cpus) {
-  if (!within(given->threads, 0, MOST_THREADS) ||
-      !within(given->max_threads, 0, MOST_THREADS))
+  if (!within(given->threads, 0, UVS__MOST_THREADS) ||
+      !within(given->max_threads, 0, UVS__MOST_THREADS))
     return false;
   if (given->max_threads != 0 && given->max_threads < given->threads)
     return false;

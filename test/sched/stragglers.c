@@ -134,6 +134,47 @@ TEST_EACH(giving_up_names_the_task_and_ends_the_close, PRIVATE_KINDS * 2) {
   finish_and_let_go();
 }
 
+static uv_async_t nudge;
+static latch_t nudged;
+static latch_t reported;
+
+static void stay_for_the_report(uv_async_t* handle) {
+  latch_open(&nudged);
+  latch_wait(&reported);
+  uv_close((uv_handle_t*) handle, NULL);
+}
+
+static void open_nudge(void* arg) {
+  (void) arg;
+  REQUIRE_OK(uv_async_init(uvs_current_loop(), &nudge, stay_for_the_report));
+}
+
+static void record_and_nudge(const uvs_event_t* event, void* data) {
+  record_event(event, data);
+  if (event->level == UVS_LEVEL_ERROR) {
+    REQUIRE_OK(uv_async_send(&nudge));
+    latch_wait(&nudged);
+  }
+}
+
+/* Giving up on one thread wakes the others. Here one is kept awake. */
+TEST(a_thread_that_was_idle_at_the_deadline_is_not_abandoned) {
+  start_impatient((uvs_options_t){.threads = 2, .on_event = record_and_nudge});
+  call_on(uvs_worker(fx.sched, 1), open_nudge, NULL);
+  get_stuck_on(uvs_worker(fx.sched, 0));
+  uvs_sched_retain(fx.sched);
+  fixture_close(0);
+  RUN_UNTIL(nudged.open);
+  latch_open(&reported);
+  REQUIRE_OK(uvs_sched_wait(fx.sched, DEADLINE_MS));
+  uvs_sched_release(fx.sched);
+  REQUIRE_EQ(recorded(UVS_EVENT_STRAGGLER).thread, 0);
+  RUN_UNTIL(fx.closed == 1);
+  REQUIRE_EQ(fx.close_status, UV_ETIMEDOUT);
+  fx.close_status = 0;
+  finish_and_let_go();
+}
+
 TEST(giving_up_on_a_libuv_callback) {
   uint64_t delay_ms = 0;
 
