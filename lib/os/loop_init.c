@@ -10,10 +10,6 @@
 /* Up to six for a loop, and two more that libuv takes with the first. */
 enum { MOST_DESCRIPTORS = 8 };
 
-static bool is_shortage(int err) {
-  return err == UV_EMFILE || err == UV_ENFILE;
-}
-
 static int check_descriptors(void) {
   bool cancellable = uvs__thread_allow_cancel(false);
   int fds[MOST_DESCRIPTORS];
@@ -31,7 +27,7 @@ static int check_descriptors(void) {
   while (count > 0)
     close(fds[--count]);
   uvs__thread_allow_cancel(cancellable);
-  return is_shortage(err) ? err : 0;
+  return err == UV_EMFILE || err == UV_ENFILE ? err : 0;
 }
 
 int uvs__uv_loop_init(uv_loop_t* loop) {
@@ -40,9 +36,9 @@ int uvs__uv_loop_init(uv_loop_t* loop) {
   if (err != 0)
     return err;
 
-  /* Another thread may have taken them since. */
+  /* The earliest failures leave the loop zeroed. */
   err = uv_loop_init(loop);
-  if (is_shortage(err) && uv_backend_fd(loop) != -1)
+  if (err != 0 && uv_backend_fd(loop) > 0)
     close(uv_backend_fd(loop));
   return err;
 }

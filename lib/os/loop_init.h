@@ -1,6 +1,6 @@
 /* Making a uv_loop when descriptors may be short. libuv aborts if they run out
- * in the first uv_loop_init() of a process, and before 1.51 it leaks one if
- * they run out in any other. */
+ * in the first uv_loop_init() of a process, and before 1.51 it leaks one
+ * when any other fails. */
 #ifndef UVS_OS_LOOP_INIT_H
 #define UVS_OS_LOOP_INIT_H
 

@@ -1,5 +1,5 @@
-/* The scenario, with each request for memory, a thread or a descriptor failed
- * in turn. Every run must end, and leave nothing behind. */
+/* The scenario, with each request for memory, a thread, a descriptor or a lock
+ * failed in turn. Every run must end, and leave nothing behind. */
 #include <stdio.h>
 
 #include "faults/sweep/scenario.h"
@@ -68,6 +68,10 @@ TEST_EACH(every_descriptor_may_fail, (2 * SETUPS)) {
   sweep(DESCRIPTORS, UV_EMFILE, _i);
 }
 
+TEST_EACH(every_lock_may_fail, (2 * SETUPS)) {
+  sweep(LOCKS, UV_ENOMEM, _i);
+}
+
 TEST_EACH(any_limit_on_descriptors_is_survived, SETUPS) {
   int shortfalls;
   int spare = 0;
@@ -97,6 +101,20 @@ TEST_EACH(the_first_loop_of_a_process_may_lack_descriptors, (3 * 6)) {
   REQUIRE_EQ(uvs_sched_create(&sched, &options), UV_EMFILE);
   unlimit_descriptors();
   REQUIRE_EQ(count_descriptors(), before);
+}
+
+TEST(the_shared_scheduler_can_be_had_after_a_shortage) {
+  uvs_sched_t* sched = NULL;
+
+  limit_descriptors(0);
+  REQUIRE_EQ(uvs_shared_acquire(&sched), UV_EMFILE);
+  unlimit_descriptors();
+  REQUIRE(sched == NULL);
+
+  REQUIRE_OK(uvs_shared_acquire(&sched));
+  uvs_shared_release();
+  REQUIRE_OK(uv_run(uv_default_loop(), UV_RUN_DEFAULT));
+  REQUIRE_OK(uv_loop_close(uv_default_loop()));
 }
 
 static int stop(uvs_cycle_t* cycle, void* data) {

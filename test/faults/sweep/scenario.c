@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "support/futures.h"
@@ -235,10 +234,10 @@ static void on_moved(uv_stream_t* stream, int status) {
 }
 
 static void move_stream(void) {
-  uv_os_sock_t ends[2];
+  uv_file ends[2];
   uv_pipe_t pipe;
 
-  if (!succeeds(uv_socketpair(SOCK_STREAM, 0, ends, 0, 0)))
+  if (!succeeds(uv_pipe(ends, 0, 0)))
     return;
 
   REQUIRE_OK(uv_pipe_init(fx.loop, &pipe, 0));

@@ -90,6 +90,8 @@ INTERPOSE(epoll_create1);
 INTERPOSE(eventfd);
 INTERPOSE(pipe2);
 INTERPOSE(fcntl);
+INTERPOSE(uv_mutex_init);
+INTERPOSE(uv_cond_init);
 
 int interposed_pthread_create(pthread_t* thread,
                               const pthread_attr_t* attr,
@@ -124,4 +126,13 @@ int interposed_fcntl(int fd, int command, ...) {
   if (command == F_DUPFD_CLOEXEC && fails(DESCRIPTORS, EMFILE))
     return -1;
   return REAL(fcntl)(fd, command, arg);
+}
+
+/* POSIX lets these two fail, although they never do with glibc. */
+int interposed_uv_mutex_init(uv_mutex_t* mutex) {
+  return fails(LOCKS, ENOMEM) ? UV_ENOMEM : REAL(uv_mutex_init)(mutex);
+}
+
+int interposed_uv_cond_init(uv_cond_t* cond) {
+  return fails(LOCKS, ENOMEM) ? UV_ENOMEM : REAL(uv_cond_init)(cond);
 }

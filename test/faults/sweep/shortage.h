@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-typedef enum { MEMORY = 1, THREADS, DESCRIPTORS } resource_t;
+typedef enum { MEMORY = 1, THREADS, DESCRIPTORS, LOCKS } resource_t;
 
 /* Replaces the allocators of the library and of libuv. Call it first. */
 void shortage_install(void);
