@@ -152,6 +152,18 @@ TEST(an_attached_host_loop_is_current) {
   fixture_finish();
 }
 
+TEST(a_thread_has_one_attached_loop_at_a_time) {
+  uvs_executor_t* second;
+
+  fixture_start((uvs_options_t){0});
+  REQUIRE_OK(uvs_loop_attach(&attached, fx.loop));
+  REQUIRE_EQ(uvs_loop_attach(&second, fx.loop), UV_EBUSY);
+  REQUIRE_OK(uvs_executor_close(attached, NULL, NULL));
+  REQUIRE_OK(uvs_loop_attach(&second, fx.loop));
+  REQUIRE_OK(uvs_executor_close(second, NULL, NULL));
+  fixture_finish();
+}
+
 TEST(misuse_is_refused) {
   fixture_start((uvs_options_t){0});
   REQUIRE_EQ(uvs_loop_attach(NULL, fx.loop), UV_EINVAL);

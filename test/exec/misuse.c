@@ -118,6 +118,22 @@ TEST(what_a_full_queue_runs_on_the_caller_cannot_wait_for_the_scheduler) {
   fixture_finish();
 }
 
+static int wait_from_work(uvs_task_t* task) {
+  (void) task;
+  return uvs_sched_wait(fx.sched, DEADLINE_MS);
+}
+
+TEST(a_host_task_cannot_wait_for_the_thread_that_waits_for_its_done) {
+  probe_t probe = {0};
+
+  fixture_start((uvs_options_t){0});
+  probe.task.reply_to = uvs_worker(fx.sched, 0);
+  REQUIRE_OK(uvs_submit(fx.host, &probe.task, wait_from_work, probe_done));
+  RUN_UNTIL(probe.dones == 1);
+  REQUIRE_EQ(probe.status, UV_EBUSY);
+  fixture_finish();
+}
+
 static job_t jobs[2];
 
 static int push_one_more(uvs_cycle_t* cycle, void* data) {

@@ -83,6 +83,25 @@ TEST_EACH(only_a_waiting_request_can_be_cancelled, 2) {
   REQUIRE_EQ(waiting.probe.works, 0);
 }
 
+TEST_EACH(a_cancel_finds_its_request_among_many, 2) {
+  static job_t jobs[1000];
+  uvs_executor_t* executor = start(_i);
+  latch_t gate = {0};
+  job_t running = {.probe.gate = &gate};
+
+  REQUIRE_OK(queue(executor, fx.loop, &running));
+  for (int i = 0; i < COUNT_OF(jobs); i++)
+    REQUIRE_OK(queue(executor, fx.loop, &jobs[i]));
+  for (int i = 1; i < COUNT_OF(jobs); i += 2)
+    REQUIRE_OK(uvs_cancel_work(executor, &jobs[i].req));
+  latch_open(&gate);
+  fixture_finish();
+  for (int i = 0; i < COUNT_OF(jobs); i++) {
+    REQUIRE(jobs[i].probe.dones == 1 && jobs[i].probe.works == (i + 1) % 2);
+    REQUIRE_EQ(jobs[i].probe.status, i % 2 ? UV_ECANCELED : 0);
+  }
+}
+
 static void queue_again_or_free(uv_work_t* req, int status) {
   job_t* job = (job_t*) req;
 

@@ -42,6 +42,12 @@ TEST(a_long_name_is_cut_and_keeps_its_index) {
   fixture_finish();
 }
 
+TEST(a_name_is_not_cut_inside_a_character) {
+  fixture_start((uvs_options_t){.name = "abcdefghijk\xE2\x82\xAC"});
+  require_name(0, "abcdefghijk-0");
+  fixture_finish();
+}
+
 TEST(a_name_is_plain_text_and_is_copied) {
   char name[] = "%s%n";
   probe_t waiting = {0};
@@ -107,6 +113,22 @@ static int use_global_pool(uvs_task_t* task) {
 }
 
 /* The pool's threads take after whichever thread uses it first. */
+TEST(a_nice_value_that_is_not_allowed_fails_the_creation) {
+  const uid_t user = geteuid();
+  const struct rlimit none = {0, 0};
+  uvs_options_t options = {.nice = -20};
+  uvs_sched_t* sched;
+
+  fixture_start_loop();
+  options.host = fx.loop;
+  REQUIRE_OK(setrlimit(RLIMIT_NICE, &none));
+  /* Root is allowed any. */
+  REQUIRE_OK(seteuid(user == 0 ? 65534 : user));
+  REQUIRE_EQ(uvs_sched_create(&sched, &options), UV_EACCES);
+  REQUIRE_OK(seteuid(user));
+  fixture_finish();
+}
+
 TEST(a_niced_thread_does_not_nice_the_global_pool) {
   int nice = 100;
   uv_work_t req = {.data = &nice};

@@ -78,6 +78,7 @@ TEST(bad_options_are_refused) {
       {.flags = 1u << 31},
       {.flags = UVS_OWN_HOST}, /* with a host */
       {.keep_alive_ms = -2},
+      {.stack_size = SIZE_MAX},
       {.nice = 20},
       {.nice = -21},
       {.spin_us = -2},
@@ -129,7 +130,28 @@ TEST(every_option_that_can_be_off_can_be_off) {
   REQUIRE(probe.works == 1 && probe.status == 0);
 }
 
+TEST(the_default_number_of_threads_keeps_to_the_maximum) {
+  fixture_start((uvs_options_t){.max_threads = 1});
+  REQUIRE_EQ(fixture_stats().threads, 1);
+  fixture_finish();
+}
+
 TEST(a_null_scheduler_is_refused) {
+  const uvs_meter_options_t options = {.name = "a", .help = "A."};
+  uvs_stats_t stats = {.enqueued = 1};
+  uvs_meter_t* meter;
+
+  REQUIRE(uvs_pool(NULL) == NULL && uvs_worker(NULL, 0) == NULL);
+  REQUIRE(uvs_host(NULL) == NULL && uvs_sched_name(NULL) == NULL);
+  uvs_sched_retain(NULL);
+  uvs_sched_release(NULL);
+  uvs_sched_hold_host(NULL, 1);
+  uvs_sched_stats(NULL, NULL);
+  uvs_sched_stats(NULL, &stats);
+  REQUIRE_EQ(stats.enqueued, 0);
+  REQUIRE_EQ(uvs_meter_create(&meter, NULL, &options), UV_EINVAL);
+  REQUIRE_EQ(uvs_metrics_set_sink(NULL, NULL, NULL), UV_EINVAL);
+  REQUIRE_EQ(uvs_sched_walk(NULL, NULL), UV_EINVAL);
   REQUIRE_EQ(uvs_sched_prestart(NULL), UV_EINVAL);
   REQUIRE_EQ(uvs_sched_shutdown(NULL), UV_EINVAL);
   REQUIRE_EQ(uvs_sched_abort(NULL), UV_EINVAL);

@@ -118,3 +118,61 @@ TEST(a_second_destroy_is_refused) {
   REQUIRE_EQ(uvs_sched_destroy(sched, 0), UV_EALREADY);
   uvs_sched_release(sched);
 }
+
+TEST(destroy_does_not_wait_for_a_done_that_its_caller_must_run) {
+  uvs_sched_t* sched = create(0);
+  probe_t probe = {0};
+
+  fixture_start((uvs_options_t){0});
+  probe.task.reply_to = fx.host;
+  REQUIRE_OK(probe_submit(uvs_pool(sched), &probe));
+  REQUIRE_EQ(uvs_sched_destroy(sched, UVS_FOREVER), UV_EBUSY);
+  RUN_UNTIL(probe.dones == 1);
+  REQUIRE_OK(probe.status);
+  destroy(sched);
+  fixture_finish();
+}
+
+static void destroy_from_done(uvs_task_t* task, int status) {
+  REQUIRE_OK(status);
+  probe_done(task, uvs_sched_destroy(task->data, UVS_FOREVER));
+}
+
+TEST(destroy_does_not_wait_for_the_done_that_calls_it) {
+  uvs_sched_t* sched = create(0);
+  probe_t probe = {.task.data = sched};
+
+  fixture_start((uvs_options_t){0});
+  probe.task.reply_to = fx.host;
+  REQUIRE_OK(
+      uvs_submit(uvs_pool(sched), &probe.task, probe_work, destroy_from_done));
+  RUN_UNTIL(probe.dones == 1);
+  REQUIRE_EQ(probe.status, UV_EBUSY);
+  destroy(sched);
+  fixture_finish();
+}
+
+static void note_close(void* latch, int status) {
+  REQUIRE_OK(status);
+  latch_open(latch);
+}
+
+static latch_t closed;
+
+static void close_from_host(uvs_task_t* task) {
+  REQUIRE_OK(uvs_sched_close(task->data, UVS_FOREVER, note_close, &closed));
+}
+
+TEST(it_may_close_itself_and_nothing_is_left) {
+  uvs_task_t task = {0};
+  int threads;
+  int descriptors;
+
+  destroy(create(0));
+  threads = count_threads();
+  descriptors = count_descriptors();
+  task.data = create(0);
+  REQUIRE_OK(uvs_post(uvs_host(task.data), &task, close_from_host));
+  latch_wait(&closed);
+  WAIT_UNTIL(count_threads() <= threads && count_descriptors() == descriptors);
+}

@@ -60,6 +60,22 @@ TEST(the_last_release_finishes_the_work_and_a_new_one_can_start_meanwhile) {
   release_last();
 }
 
+static void acquire_and_release(void* arg) {
+  uvs_sched_t* sched;
+
+  (void) arg;
+  REQUIRE_EQ(uvs_shared_acquire(&sched), UV_EINVAL);
+  uvs_shared_release();
+}
+
+TEST(another_thread_can_neither_acquire_nor_release_it) {
+  uvs_sched_t* sched = acquire();
+
+  run_on_plain_thread(acquire_and_release, NULL);
+  require_working(sched);
+  release_last();
+}
+
 TEST(a_release_too_many_is_harmless) {
   uvs_shared_release();
   require_working(acquire());
