@@ -62,6 +62,7 @@ add_library(uvsched
   flow/combine.c
   flow/consumer.c
   flow/cycle.c
+  flow/farewell.c
   flow/future.c
   flow/lag.c
   flow/lifecycle.c
@@ -70,6 +71,7 @@ add_library(uvsched
   flow/promise.c
   flow/queue.c
   flow/queue_work.c
+  flow/rouse.c
   flow/run.c
   flow/service.c
   flow/settle.c

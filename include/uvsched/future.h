@@ -29,7 +29,7 @@ typedef struct uvs_future_s uvs_future_t;
 typedef struct uvs_promise_s uvs_promise_t; /* the right to settle one future */
 
 /* Frees a value that nobody took, on the thread that drops the last reference
- * to its future. */
+ * to its future. It must return, and pthread_cancel() does not act in it. */
 typedef void (*uvs_free_cb)(void* value);
 
 /* What these two return becomes the status of `self`. The futures are borrowed

@@ -4,6 +4,7 @@
 #include "exec/drop.h"
 #include "exec/idle.h"
 #include "exec/timings.h"
+#include "os/wait.h"
 
 static void derive_settings(uvs__crew_t* crew, unsigned cpus) {
   const uvs_options_t* options = &crew->options;
@@ -237,21 +238,14 @@ void uvs__crew_abort(uvs__crew_t* crew) {
 }
 
 bool uvs__crew_wait(uvs__crew_t* crew, uint64_t deadline) {
-  /* uv_cond_timedwait() overflows on a very long timeout. */
-  const uint64_t longest = 3600000 * UVS__MS;
   bool cancellable = uvs__thread_allow_cancel(false);
   bool terminated;
 
   uv_mutex_lock(&crew->mutex);
-  for (;;) {
-    uint64_t now = uv_hrtime();
-
+  do
     terminated = uvs__crew_state(crew) == UVS_STATE_TERMINATED;
-    if (terminated || now >= deadline)
-      break;
-    uv_cond_timedwait(
-        &crew->changed, &crew->mutex, uvs__earlier(deadline - now, longest));
-  }
+  while (!terminated &&
+         uvs__wait_signalled(&crew->changed, &crew->mutex, deadline));
   uv_mutex_unlock(&crew->mutex);
   uvs__thread_allow_cancel(cancellable);
   return terminated;

@@ -5,6 +5,13 @@
 #include "exec/hold.h"
 #include "uvsched/executor.h"
 
+uint64_t uvs__executor_new_id(void) {
+  static _Atomic(uint64_t) last_id;
+
+  /* Relaxed: it only has to differ. */
+  return atomic_fetch_add_explicit(&last_id, 1, memory_order_relaxed) + 1;
+}
+
 int uvs__executor_close(uvs_executor_t* executor, uvs_close_cb cb, void* arg) {
   uvs__list_t claimed = {NULL};
   uvs__refs_t* visit;

@@ -33,7 +33,10 @@ struct uvs_executor_s {
   uvs__list_t timers;      /* its TIMER jobs, under their wheel's lock */
   uvs_close_cb close_cb;
   void* close_arg;
+  uint64_t id; /* unlike its address, never another's; not 0 */
 };
+
+uint64_t uvs__executor_new_id(void);
 
 static inline bool uvs__executor_private(const uvs_executor_t* executor) {
   return executor->kind != UVS__LOOP;

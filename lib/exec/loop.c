@@ -226,6 +226,7 @@ void uvs__loop_init(uvs__loop_t* loop, uvs__crew_t* crew) {
   loop->executor.ops = &ops;
   loop->executor.crew = crew;
   loop->executor.kind = UVS__LOOP;
+  loop->executor.id = uvs__executor_new_id();
   loop->executor.counts_holds = true;
   loop->mailbox.queue.place = UVS__PLACE_OWN;
   loop->stage.has_work = loop_stage_has_work;

@@ -171,6 +171,7 @@ void uvs__pool_init(uvs__crew_t* crew) {
   pool->executor.ops = &ops;
   pool->executor.crew = crew;
   pool->executor.kind = UVS__POOL;
+  pool->executor.id = uvs__executor_new_id();
   pool->ranked.place = UVS__PLACE_RANKED;
   atomic_init(&pool->watched_until, UVS__NEVER);
   uvs__alarms_init(&pool->timers);

@@ -203,6 +203,7 @@ void uvs__serial_init(uvs__serial_t* serial, uvs__crew_t* crew) {
   serial->executor.ops = &ops;
   serial->executor.crew = crew;
   serial->executor.kind = UVS__SERIAL;
+  serial->executor.id = uvs__executor_new_id();
   serial->executor.counts_holds = true;
   serial->queue.place = UVS__PLACE_OWN;
   atomic_init(&serial->runner.state, UVS__CHORE);

@@ -284,6 +284,7 @@ void uvs__worker_init(uvs__worker_t* worker, uvs__crew_t* crew, int index) {
   worker->executor.ops = &ops;
   worker->executor.crew = crew;
   worker->executor.kind = UVS__WORKER;
+  worker->executor.id = uvs__executor_new_id();
   worker->executor.counts_holds = may_retire;
   worker->index = index;
   worker->mailbox.queue.place = UVS__PLACE_OWN;

@@ -1,6 +1,7 @@
 /* Futures that follow others: all, any and timeout. */
 #include "base/alloc.h"
 #include "flow/future.h"
+#include "flow/once.h"
 
 typedef struct group_s group_t;
 typedef void (*input_cb)(group_t* group,
@@ -143,7 +144,7 @@ static void on_time_up(uvs_task_t* timer, int status) {
   group_t* group = UVS__CONTAINER_OF(timer, group_t, timer);
   uvs_future_t* source = group->inputs[0].future;
   uvs__agenda_t agenda = {.here = timer->reply_to};
-  bool was_due = status == 0 || status == UV_ENOBUFS;
+  bool was_due = status == UVS__FIRED || status == UV_ENOBUFS;
 
   if (!uvs__future_pending(source))
     adopt(group, source, &agenda);
@@ -201,7 +202,7 @@ int uvs_future_timeout(uvs_future_t** limited,
   /* It must not queue behind the very backlog that it guards against. */
   group->timer.priority = UVS_PRIORITY_CRITICAL;
   atomic_init(&group->future.refs, 2);
-  err = uvs_schedule(executor, &group->timer, NULL, on_time_up, timeout_ms);
+  err = uvs__once(&group->timer, NULL, on_time_up, timeout_ms);
   if (err != 0) {
     uvs_future_release(source);
     uvs__free(group);

@@ -1,104 +1,14 @@
 /* A consumer's loop: arm a timer for the next step, take it, and look again. */
-#include <pthread.h>
-
+#include "flow/once.h"
 #include "flow/service.h"
 
-/* Steps are series of one run, which a shutdown always cancels. It would wait
- * for a one-shot timer under UVS_FINISH_DELAYED. */
-#define END_OF_SERIES 1
-
 UVS__THREAD_LOCAL const uvs_service_t* uvs__stepping;
-
-static bool should_end(const uvs_cycle_t* cycle) {
-  const uvs_service_t* service = cycle->service;
-
-  if (service->phase == UVS__SERVICE_DRAINING &&
-      service->stats.queue_depth == 0 && cycle->awaited == NULL)
-    return true;
-
-  return cycle->quits || service->phase == UVS__SERVICE_HALTING;
-}
-
-/* When the wait that its last cycle asked for, or the wait for items, is over.
- */
-static uint64_t wait_ends(const uvs_cycle_t* cycle) {
-  const uvs_service_t* service = cycle->service;
-
-  if (cycle->awaited != NULL && !uvs__future_pending(cycle->awaited))
-    return 0;
-  if (cycle->awaited == NULL && service->phase == UVS__SERVICE_DRAINING)
-    return 0;
-  if (cycle->last.sleeps)
-    return cycle->woken
-               ? 0
-               : uvs__after_ms(cycle->last.ended, cycle->last.sleep_ms);
-  if (cycle->awaited != NULL)
-    return UVS__NEVER;
-  if (service->options.queue_capacity > 0 && service->stats.queue_depth == 0)
-    return cycle->woken ? 0 : UVS__NEVER;
-
-  return 0;
-}
-
-static uint64_t next_step_due(const uvs_cycle_t* cycle) {
-  const uvs_service_t* service = cycle->service;
-  uint64_t due;
-
-  if (should_end(cycle))
-    return 0;
-  if (!service->prepared)
-    return cycle->index == 0 ? 0 : UVS__NEVER;
-  if (service->paused)
-    return UVS__NEVER;
-
-  due = wait_ends(cycle);
-  if (service->phase == UVS__SERVICE_DRAINING || due > cycle->rests_until)
-    return due;
-  return cycle->rests_until;
-}
-
-static uint64_t delay_until(uint64_t due) {
-  if (due == 0)
-    return 0;
-
-  return due == UVS__NEVER ? UVS_FOREVER : uvs__ms_until(due, uv_hrtime());
-}
-
-/* True if this makes it step at once. A timer that can no longer be moved is
- * about to look for itself. */
-static bool rouse(uvs_cycle_t* cycle) {
-  uint64_t due;
-  uint64_t delay;
-
-  if (!cycle->armed)
-    return false;
-
-  due = next_step_due(cycle);
-  if (due >= cycle->due)
-    return false;
-
-  cycle->due = due;
-  delay = delay_until(due);
-  uvs_reschedule(&cycle->task, delay);
-  return delay == 0;
-}
-
-void uvs__consumers_rouse(uvs_service_t* service) {
-  for (int i = 0; i < service->options.consumers; i++)
-    rouse(&service->consumers[i]);
-}
-
-void uvs__consumers_rouse_one(uvs_service_t* service) {
-  for (int i = 0; i < service->options.consumers; i++)
-    if (rouse(&service->consumers[i]))
-      return;
-}
 
 static uvs__step_t choose_step(uvs_cycle_t* cycle) {
   uvs_service_t* service = cycle->service;
   uint64_t now = uv_hrtime();
 
-  if (should_end(cycle) || next_step_due(cycle) > now)
+  if (uvs__consumer_should_end(cycle) || uvs__consumer_due(cycle) > now)
     return UVS__STEP_NONE;
   if (!service->prepared)
     return UVS__STEP_START_HOOK;
@@ -124,7 +34,7 @@ static void take_step(uvs_cycle_t* cycle) {
 
   cycle->result = UV_ESRCH; /* stays if the thread dies */
   if (cycle->step == UVS__STEP_CYCLE) {
-    uvs_future_release(uvs__cycle_end_await(cycle));
+    uvs__cycle_end_await(cycle);
     cycle->result = options->cycle(cycle, options->data);
     cycle->last.ended = uv_hrtime();
     if (cycle->result > UVS_CYCLE_STOP)
@@ -182,12 +92,19 @@ static void book_start_hook(uvs_cycle_t* cycle) {
 
 static int arm_step(uvs_cycle_t* cycle);
 
-static void go_on(void* arg) {
-  uvs_cycle_t* cycle = arg;
+static void end_consumer(uvs_cycle_t* cycle) {
   uvs_service_t* service = cycle->service;
-  uvs_future_t* awaited = NULL;
-  bool is_last = false;
-  int err = 0;
+
+  uvs__cycle_end_await(cycle);
+  uv_mutex_lock(&service->mutex);
+  if (--service->stats.consumers == 0)
+    uvs__service_end_run(service);
+  else
+    uvs__service_unlock(service);
+}
+
+static void go_on(uvs_cycle_t* cycle) {
+  uvs_service_t* service = cycle->service;
 
   uv_mutex_lock(&service->mutex);
   cycle->armed = false;
@@ -197,35 +114,49 @@ static void go_on(void* arg) {
     book_start_hook(cycle);
   cycle->step = UVS__STEP_NONE;
 
-  if (should_end(cycle) || (err = arm_step(cycle)) != 0) {
-    awaited = uvs__cycle_end_await(cycle);
-    is_last = --service->stats.consumers == 0;
-  }
-  if (err != 0)
-    uvs__service_wind_down(service, UVS__SERVICE_HALTING, err);
-  if (is_last) {
-    uvs__service_wind_down(service, UVS__SERVICE_ENDING, 0);
-    uvs__queue_clear(service, &service->leftovers);
-  }
-  uvs__service_unlock(service);
+  if (!uvs__consumer_should_end(cycle)) {
+    int err = arm_step(cycle);
 
-  uvs_future_release(awaited);
-  if (is_last)
-    uvs__service_end_run(service);
+    if (err == 0) {
+      uvs__service_unlock(service);
+      return;
+    }
+    uvs__service_wind_down(service, UVS__SERVICE_HALTING, err);
+  }
+
+  uv_mutex_unlock(&service->mutex);
+  end_consumer(cycle);
+}
+
+typedef struct {
+  uvs_cycle_t* cycle; /* NULL once it has gone on */
+  bool reported;
+} failure_t;
+
+static void report_and_go_on(void* arg) {
+  failure_t* failure = arg;
+  uvs_cycle_t* cycle = failure->cycle;
+
+  if (!failure->reported) {
+    const uvs_service_options_t* options = &cycle->service->options;
+
+    failure->reported = true;
+    options->on_error(cycle->result, cycle->index, options->data);
+  }
+
+  failure->cycle = NULL;
+  if (cycle != NULL)
+    go_on(cycle);
 }
 
 static void after_step(uvs_cycle_t* cycle) {
-  const uvs_service_options_t* options = &cycle->service->options;
+  failure_t failure = {.cycle = cycle};
 
-  if (cycle->step != UVS__STEP_CYCLE || cycle->result >= 0 ||
-      options->on_error == NULL) {
+  if (cycle->step == UVS__STEP_CYCLE && cycle->result < 0 &&
+      cycle->service->options.on_error != NULL)
+    uvs__thread_insist(report_and_go_on, &failure);
+  else
     go_on(cycle);
-    return;
-  }
-
-  pthread_cleanup_push(go_on, cycle); /* the hook may end the thread */
-  options->on_error(cycle->result, cycle->index, options->data);
-  pthread_cleanup_pop(1);
 }
 
 static void pool_work(uv_work_t* work) {
@@ -246,7 +177,7 @@ static int timer_work(uvs_task_t* task) {
 
   if (cycle->service->options.executor != NULL)
     take_step(cycle);
-  return END_OF_SERIES;
+  return UVS__FIRED;
 }
 
 static bool must_step_in_pool(uvs_cycle_t* cycle) {
@@ -257,7 +188,7 @@ static bool must_step_in_pool(uvs_cycle_t* cycle) {
     return false;
 
   uv_mutex_lock(&service->mutex);
-  ends = should_end(cycle);
+  ends = uvs__consumer_should_end(cycle);
   uv_mutex_unlock(&service->mutex);
   return !ends;
 }
@@ -267,7 +198,7 @@ static bool must_step_in_pool(uvs_cycle_t* cycle) {
 static void timer_done(uvs_task_t* task, int status) {
   uvs_cycle_t* cycle = task->data;
 
-  if (status == END_OF_SERIES && must_step_in_pool(cycle))
+  if (status == UVS__FIRED && must_step_in_pool(cycle))
     uv_queue_work(
         cycle->service->options.loop, &cycle->work, pool_work, pool_done);
   else
@@ -275,16 +206,9 @@ static void timer_done(uvs_task_t* task, int status) {
 }
 
 static int arm_step(uvs_cycle_t* cycle) {
-  int err;
+  uint64_t delay = uvs__consumer_set_due(cycle, uvs__consumer_due(cycle));
+  int err = uvs__once(&cycle->task, timer_work, timer_done, delay);
 
-  cycle->due = next_step_due(cycle);
-  err = uvs_repeat(cycle->service->executor,
-                   &cycle->task,
-                   timer_work,
-                   timer_done,
-                   delay_until(cycle->due),
-                   UVS_FOREVER,
-                   UVS_FIXED_DELAY);
   cycle->armed = err == 0;
   return err;
 }

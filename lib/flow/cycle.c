@@ -10,7 +10,7 @@ struct uvs__await_s {
 };
 
 static void free_await(uvs__await_t* await) {
-  uvs__service_release(await->service);
+  uvs__release(&await->service->refs);
   uvs__free(await);
 }
 
@@ -24,7 +24,7 @@ static void on_settled(uvs__watcher_t* watcher, uvs__agenda_t* agenda) {
   free_await(await);
 }
 
-uvs_future_t* uvs__cycle_end_await(uvs_cycle_t* cycle) {
+void uvs__cycle_end_await(uvs_cycle_t* cycle) {
   uvs_future_t* future = cycle->awaited;
 
   if (future != NULL &&
@@ -32,7 +32,7 @@ uvs_future_t* uvs__cycle_end_await(uvs_cycle_t* cycle) {
     free_await(cycle->await);
 
   cycle->awaited = NULL;
-  return future;
+  uvs_future_release(future);
 }
 
 int uvs_cycle_await(uvs_cycle_t* cycle, uvs_future_t* future) {
@@ -46,9 +46,9 @@ int uvs_cycle_await(uvs_cycle_t* cycle, uvs_future_t* future) {
     return UV_ENOMEM;
 
   *await = (uvs__await_t){{.notify = on_settled}, cycle->service};
-  uvs__service_retain(cycle->service);
+  uvs__retain(&cycle->service->refs);
   uvs_future_retain(future);
-  uvs_future_release(uvs__cycle_end_await(cycle));
+  uvs__cycle_end_await(cycle);
 
   cycle->awaited = future;
   cycle->await = await;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "os/thread.h"
 
 void* uvs__future_new(size_t size,
                       const uvs__future_kind_t* kind,
@@ -22,13 +23,24 @@ void* uvs__future_new(size_t size,
   return future;
 }
 
+void uvs__future_free_value(void* value, uvs_free_cb free_cb) {
+  bool cancellable;
+
+  if (value == NULL || free_cb == NULL)
+    return;
+
+  /* It may be close() or fclose(), half-way through a settlement. */
+  cancellable = uvs__thread_allow_cancel(false);
+  free_cb(value);
+  uvs__thread_allow_cancel(cancellable);
+}
+
 /* Relaxed, here and below: `status` or `refs` orders what the value points to.
  */
 static void free_value(uvs_future_t* future) {
-  void* value = atomic_load_explicit(&future->value, memory_order_relaxed);
-
-  if (value != NULL && future->free_cb != NULL)
-    future->free_cb(value);
+  uvs__future_free_value(
+      atomic_load_explicit(&future->value, memory_order_relaxed),
+      future->free_cb);
 }
 
 void uvs_future_set_value(uvs_future_t* self,

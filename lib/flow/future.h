@@ -22,6 +22,7 @@ typedef struct {
   uvs__list_t watchers;  /* to notify */
   uvs__list_t cancelled; /* futures to pass a cancel on from, one ref each */
   uvs__list_t stranded;  /* continuations to call on this thread */
+  uvs__link_t* calling;  /* the one of those whose function is running */
   unsigned shortcuts;    /* how many more may be called rather than posted */
 } uvs__agenda_t;
 
@@ -47,13 +48,14 @@ struct uvs_future_s {
   _Atomic(size_t) refs;
   _Atomic(int) status;
   _Atomic(bool) cancelled;
+  bool keeps_loop; /* `settles_on` is a loop that stays alive until then */
   uvs__lock_t lock;
 
   _Atomic(void*) value;
   uvs_free_cb free_cb;
   uvs_future_t* owner; /* of the value: itself, or an input that it keeps */
 
-  uvs_executor_t* settles_on; /* NULL if that could be anywhere */
+  uint64_t settles_on; /* an executor's id, or 0 if that could be anywhere */
   uvs__list_t watchers;
   uvs__list_t continuations; /* once settled, the first has the turn */
   uvs__link_t link;          /* in agenda->cancelled, or about to be freed */
@@ -69,6 +71,8 @@ struct uvs_promise_s {
 void* uvs__future_new(size_t size, const uvs__future_kind_t* kind, size_t refs);
 /* A release that leaves the freeing to its caller. */
 void uvs__future_drop(uvs_future_t* future, uvs__list_t* unused);
+
+void uvs__future_free_value(void* value, uvs_free_cb free_cb);
 
 /* True if it is pending: it is then locked until uvs__future_publish(). */
 bool uvs__future_claim(uvs_future_t* future);
@@ -90,11 +94,13 @@ bool uvs__future_unwatch(uvs_future_t* future, uvs__watcher_t* watcher);
 
 /* Everything but the stranded continuations. */
 void uvs__agenda_spread(uvs__agenda_t* agenda);
+/* Everything, even if the thread ends in a continuation: then it never returns.
+ */
 void uvs__agenda_finish(uvs__agenda_t* agenda);
 
-/* `link` is from future->continuations and from agenda->stranded. */
+/* `link` is from future->continuations. */
 void uvs__then_give_turn(uvs__link_t* link, uvs__agenda_t* agenda);
-void uvs__then_call_stranded(uvs__link_t* link, uvs__agenda_t* agenda);
+void uvs__then_call_stranded(uvs__agenda_t* agenda);
 
 static inline bool uvs__future_pending(const uvs_future_t* future) {
   /* Acquire pairs with the release in uvs__future_publish(). */

@@ -35,7 +35,7 @@ static void on_probe_done(uvs_task_t* task, int status) {
     service->probe = NULL;
   uv_mutex_unlock(&service->mutex);
 
-  uvs__service_release(service);
+  uvs__release(&service->refs);
   uvs__free(probe);
 }
 
@@ -69,7 +69,7 @@ int uvs__lag_start(uvs_service_t* service) {
     return err;
   }
 
-  uvs__service_retain(service);
+  uvs__retain(&service->refs);
   service->probe = probe;
   service->pace = (uvs__pace_t){
       .target_lag = (uint64_t) options->pace.target_lag_us * UVS__US,

@@ -1,6 +1,4 @@
-/* A service's run: its start, the ways to stop it, and its end. */
-#include <pthread.h>
-
+/* A service's run: its start, and the ways to stop it. */
 #include "exec/executor.h"
 #include "exec/home.h"
 #include "flow/notice.h"
@@ -16,10 +14,9 @@ static int begin_run(uvs_service_t* service) {
     return err;
   }
 
-  uvs__service_retain(service);
+  uvs__retain(&service->refs);
   service->phase = UVS__SERVICE_RUNNING;
   service->status = 0;
-  service->exit_called = false;
 
   /* The first consumer is out, so a refusal now ends the run as any other. */
   for (int i = 1; i < service->options.consumers && err == 0; i++)
@@ -86,78 +83,39 @@ void uvs__service_wind_down(uvs_service_t* service,
   uvs__consumers_rouse(service);
 }
 
-int uvs_service_stop(uvs_service_t* service, uvs_stop_t how) {
+static void stop_and_release(uvs_service_t* service, uvs_stop_t how) {
   uvs__list_t unused = {0};
   uvs__service_phase_t phase = UVS__SERVICE_HALTING;
 
-  if (service == NULL || (how != UVS_STOP_NOW && how != UVS_STOP_DRAIN))
-    return UV_EINVAL;
-
-  /* A hook may destroy the service before this returns. */
-  uvs__service_retain(service);
   uv_mutex_lock(&service->mutex);
   if (service->phase == UVS__SERVICE_FRESH) {
     phase = UVS__SERVICE_STOPPED;
-    uvs__queue_clear(service, &unused);
+    unused = uvs__queue_clear(service);
   } else if (how == UVS_STOP_DRAIN && service->options.queue_capacity > 0) {
     phase = UVS__SERVICE_DRAINING;
   }
   uvs__service_wind_down(service, phase, 0);
-  uvs__service_unlock(service);
+  uvs__service_hand_back(service, unused, UV_ECANCELED);
+}
 
-  uvs__queue_hand_back(service, &unused);
-  uvs__service_release(service);
+int uvs_service_stop(uvs_service_t* service, uvs_stop_t how) {
+  if (service == NULL || (how != UVS_STOP_NOW && how != UVS_STOP_DRAIN))
+    return UV_EINVAL;
+
+  /* A hook may destroy the service before this returns. */
+  uvs__retain(&service->refs);
+  stop_and_release(service, how);
   return 0;
 }
 
-/* Each hook is ticked off before it is called, so that this can start over. */
-static void call_last_hooks(uvs_service_t* service) {
-  const uvs_service_options_t* options = &service->options;
-
-  if (!service->prepared) {
-    int status;
-
-    service->prepared = true;
-    status = options->on_start != NULL ? options->on_start(options->data) : 0;
-    if (status < 0 && service->status == 0)
-      service->status = status;
-  }
-
-  uvs__queue_hand_back(service, &service->leftovers);
-
-  if (!service->exit_called) {
-    service->exit_called = true;
-    if (options->on_exit != NULL)
-      options->on_exit(service->status, options->data);
-  }
-}
-
-/* While the phase is ENDING, nobody else looks at the run's fields. */
-void uvs__service_end_run(void* arg) {
-  uvs_service_t* service = arg;
-  uvs__list_t notices = {0};
-  int status;
-
-  /* A hook may end the thread. */
-  pthread_cleanup_push(uvs__service_end_run, service);
-  call_last_hooks(service);
-  pthread_cleanup_pop(0);
-
-  uv_mutex_lock(&service->mutex);
-  uvs__lag_stop(service);
-  if (service->options.executor == NULL)
-    uvs__home_release(service->executor);
-  service->phase = UVS__SERVICE_STOPPED;
-  status = service->status;
-  uvs__list_splice(&notices, &service->stop_notices);
-  uv_mutex_unlock(&service->mutex);
-
-  uvs__service_release(service);
-  uvs__notices_deliver(&notices, status);
+void uvs_service_destroy(uvs_service_t* service) {
+  if (service != NULL)
+    stop_and_release(service, UVS_STOP_NOW);
 }
 
 int uvs_service_when_stopped(uvs_service_t* service, uvs_future_t** stopped) {
   uvs__list_t at_once = {0};
+  uvs__agenda_t nobody_waits = {0};
   int status = 0;
   int err;
 
@@ -173,6 +131,6 @@ int uvs_service_when_stopped(uvs_service_t* service, uvs_future_t** stopped) {
   }
   uv_mutex_unlock(&service->mutex);
 
-  uvs__notices_deliver(&at_once, status);
+  uvs__notices_settle(&at_once, status, &nobody_waits);
   return err;
 }

@@ -29,11 +29,13 @@ int uvs__notice_add(uvs__list_t* notices, uvs_future_t** future) {
   return 0;
 }
 
-void uvs__notices_deliver(uvs__list_t* notices, int status) {
+void uvs__notices_settle(uvs__list_t* notices,
+                         int status,
+                         uvs__agenda_t* agenda) {
   uvs__link_t* link;
 
   while ((link = uvs__list_pop(notices)) != NULL) {
-    uvs_promise_settle(promise_of(link), status, NULL, NULL);
+    uvs__future_settle(&promise_of(link)->future, status, agenda);
     uvs_promise_release(promise_of(link));
   }
 }

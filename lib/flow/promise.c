@@ -36,8 +36,7 @@ int uvs_promise_settle(uvs_promise_t* promise,
     err = UV_EALREADY;
 
   if (err != 0) {
-    if (value != NULL && free_cb != NULL)
-      free_cb(value);
+    uvs__future_free_value(value, free_cb);
     return err;
   }
 
@@ -56,12 +55,15 @@ void uvs_promise_retain(uvs_promise_t* promise) {
 }
 
 void uvs_promise_release(uvs_promise_t* promise) {
+  uvs__agenda_t agenda = {.here = uvs_current()};
+
   /* Pairs with itself: every holder's settle comes before the one below. */
   if (promise == NULL || atomic_fetch_sub_explicit(
                              &promise->holders, 1, memory_order_acq_rel) != 1)
     return;
 
   if (uvs__future_pending(&promise->future))
-    uvs_promise_settle(promise, UV_EPIPE, NULL, NULL);
+    uvs__future_settle(&promise->future, UV_EPIPE, &agenda);
   uvs_future_release(&promise->future);
+  uvs__agenda_finish(&agenda);
 }

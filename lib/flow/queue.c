@@ -1,6 +1,4 @@
 /* A queue service's items. */
-#include <pthread.h>
-
 #include "exec/executor.h"
 #include "flow/notice.h"
 #include "flow/service.h"
@@ -12,7 +10,7 @@ static uvs__link_t* link_of(uvs_item_t* item) {
   return (uvs__link_t*) (void*) item->private_;
 }
 
-static uvs_item_t* pop_item(uvs__list_t* items) {
+uvs_item_t* uvs__items_pop(uvs__list_t* items) {
   uvs__link_t* link = uvs__list_pop(items);
 
   return link == NULL ? NULL : UVS__CONTAINER_OF(link, uvs_item_t, private_);
@@ -34,20 +32,19 @@ static bool may_block(const uvs_service_t* service) {
 }
 
 static void wait_for_room(uvs_service_t* service) {
-  int cancel_state;
-
   /* A thread cancelled here would take the mutex with it. */
-  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+  bool cancellable = uvs__thread_allow_cancel(false);
+
   while (uvs__service_accepts(service) && is_full(service))
     uv_cond_wait(&service->room, &service->mutex);
-  pthread_setcancelstate(cancel_state, &cancel_state);
+  uvs__thread_allow_cancel(cancellable);
 }
 
 /* The oldest of the lowest priority, unless `item` ranks below all that wait.
  */
 static uvs_item_t* evict_for(uvs_service_t* service, uvs_item_t* item) {
   for (int level = 0; level <= level_of(item); level++) {
-    uvs_item_t* oldest = pop_item(&service->items[level]);
+    uvs_item_t* oldest = uvs__items_pop(&service->items[level]);
 
     if (oldest != NULL) {
       service->stats.queue_depth--;
@@ -60,7 +57,7 @@ static uvs_item_t* evict_for(uvs_service_t* service, uvs_item_t* item) {
 static int admit(uvs_service_t* service,
                  uvs_item_t* item,
                  uvs_item_t** dropped) {
-  if (is_full(service) && may_block(service))
+  if (is_full(service) && !uvs__linked(link_of(item)) && may_block(service))
     wait_for_room(service);
   if (uvs__linked(link_of(item)))
     return UV_EBUSY;
@@ -86,6 +83,7 @@ static int admit(uvs_service_t* service,
 
 int uvs_service_push(uvs_service_t* service, uvs_item_t* item) {
   uvs_item_t* dropped = NULL;
+  uvs__list_t to_drop = {0};
   int err;
 
   if (service == NULL || item == NULL || service->options.queue_capacity == 0 ||
@@ -94,18 +92,22 @@ int uvs_service_push(uvs_service_t* service, uvs_item_t* item) {
     return UV_EINVAL;
 
   /* It may be destroyed while this blocks, or by whoever gets the item. */
-  uvs__service_retain(service);
+  uvs__retain(&service->refs);
   uv_mutex_lock(&service->mutex);
   err = admit(service, item, &dropped);
   service->stats.pushed += err == 0;
   service->stats.rejected += err == UV_EAGAIN || err == UV_ESHUTDOWN;
   service->stats.dropped += dropped != NULL;
-  uv_mutex_unlock(&service->mutex);
 
-  if (dropped != NULL)
-    service->options.on_drop(dropped, UV_ENOBUFS, service->options.data);
-  uvs__service_release(service);
-  return err;
+  if (dropped == NULL) {
+    uv_mutex_unlock(&service->mutex);
+    uvs__release(&service->refs);
+    return err;
+  }
+
+  uvs__list_append(&to_drop, link_of(dropped));
+  uvs__service_hand_back(service, to_drop, UV_ENOBUFS);
+  return 0;
 }
 
 size_t uvs_cycle_take(uvs_cycle_t* cycle, uvs_item_t** items, size_t max) {
@@ -115,7 +117,7 @@ size_t uvs_cycle_take(uvs_cycle_t* cycle, uvs_item_t** items, size_t max) {
   uv_mutex_lock(&service->mutex);
   for (int level = UVS__ITEM_LEVELS - 1; level >= 0; level--)
     while (count < max && !uvs__list_empty(&service->items[level]))
-      items[count++] = pop_item(&service->items[level]);
+      items[count++] = uvs__items_pop(&service->items[level]);
 
   if (count > 0) {
     cycle->last.took_items = true;
@@ -138,17 +140,13 @@ int uvs_service_when_room(uvs_service_t* service, uvs_future_t** room) {
   return err;
 }
 
-void uvs__queue_clear(uvs_service_t* service, uvs__list_t* items) {
+uvs__list_t uvs__queue_clear(uvs_service_t* service) {
+  uvs__list_t items = {0};
+
   for (int level = UVS__ITEM_LEVELS - 1; level >= 0; level--)
-    uvs__list_splice(items, &service->items[level]);
+    uvs__list_splice(&items, &service->items[level]);
 
   service->stats.dropped += service->stats.queue_depth;
   service->stats.queue_depth = 0;
-}
-
-void uvs__queue_hand_back(uvs_service_t* service, uvs__list_t* items) {
-  uvs_item_t* item;
-
-  while ((item = pop_item(items)) != NULL)
-    service->options.on_drop(item, UV_ECANCELED, service->options.data);
+  return items;
 }

@@ -4,6 +4,7 @@
  * for the submitter's loop. The task's `done` settles it if the function never
  * did, and is a safe place for the continuations whose executor has gone. */
 #include "base/alloc.h"
+#include "exec/executor.h"
 #include "flow/future.h"
 
 typedef struct {
@@ -40,7 +41,7 @@ static void on_function_done(uvs_task_t* task, int status) {
 
 static void cancel_run(uvs_future_t* future, uvs__agenda_t* agenda) {
   /* Continuations may count on `settles_on`, and `done` does run there. */
-  if (uvs_cancel(&((run_t*) future)->task) == 0 && future->settles_on == NULL)
+  if (uvs_cancel(&((run_t*) future)->task) == 0 && future->settles_on == 0)
     uvs__future_settle(future, UV_ECANCELED, agenda);
 }
 
@@ -68,8 +69,10 @@ int uvs_future_run(uvs_future_t** future,
   run->task.data = arg;
   run->task.label = "future";
   run->cb = cb;
-  if (executor == uvs_current())
-    run->future.settles_on = executor;
+  if (executor == uvs_current()) {
+    run->future.settles_on = executor->id;
+    run->future.keeps_loop = executor->kind == UVS__LOOP;
+  }
 
   err = uvs_submit(executor, &run->task, call_function, on_function_done);
   if (err != 0) {

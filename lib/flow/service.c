@@ -47,6 +47,14 @@ static int fill_defaults(uvs_service_options_t* options) {
   return 0;
 }
 
+static void free_service(uvs__refs_t* refs) {
+  uvs_service_t* service = UVS__CONTAINER_OF(refs, uvs_service_t, refs);
+
+  uv_cond_destroy(&service->room);
+  uv_mutex_destroy(&service->mutex);
+  uvs__free(service);
+}
+
 int uvs_service_create(uvs_service_t** service,
                        const uvs_service_options_t* options) {
   uvs_service_options_t filled;
@@ -76,7 +84,8 @@ int uvs_service_create(uvs_service_t** service,
 
   made->options = filled;
   made->creator = uv_thread_self();
-  atomic_init(&made->refs, 1);
+  atomic_init(&made->refs.count, 1);
+  made->refs.destroy = free_service;
   *service = made;
   return 0;
 
@@ -92,29 +101,6 @@ bool uvs__service_on_own_loop(const uvs_service_t* service) {
 
   return service->options.executor == NULL &&
          uv_thread_equal(&self, &service->creator);
-}
-
-void uvs__service_retain(uvs_service_t* service) {
-  /* Relaxed: the caller has some other reason to know that it is alive. */
-  atomic_fetch_add_explicit(&service->refs, 1, memory_order_relaxed);
-}
-
-void uvs__service_release(uvs_service_t* service) {
-  /* Pairs with itself: every holder's use comes before the freeing. */
-  if (atomic_fetch_sub_explicit(&service->refs, 1, memory_order_acq_rel) != 1)
-    return;
-
-  uv_cond_destroy(&service->room);
-  uv_mutex_destroy(&service->mutex);
-  uvs__free(service);
-}
-
-void uvs_service_destroy(uvs_service_t* service) {
-  if (service == NULL)
-    return;
-
-  uvs_service_stop(service, UVS_STOP_NOW);
-  uvs__service_release(service);
 }
 
 void uvs_service_stats(uvs_service_t* service, uvs_service_stats_t* stats) {

@@ -14,6 +14,7 @@
 #ifndef UVS_FLOW_SERVICE_H
 #define UVS_FLOW_SERVICE_H
 
+#include "base/refs.h"
 #include "flow/future.h"
 #include "flow/pace.h"
 #include "os/thread.h"
@@ -76,20 +77,18 @@ struct uvs_cycle_s {
 struct uvs_service_s {
   uvs_service_options_t options; /* with the defaults filled in */
   uv_thread_t creator;
-  _Atomic(size_t) refs; /* user, run, probe, awaits and blocked pushers */
+  uvs__refs_t refs; /* user, run, probe, awaits and blocked pushers */
 
   uv_mutex_t mutex; /* for the rest; never held around user code */
   uvs__service_phase_t phase;
   uvs_executor_t* executor; /* of the timers: the user's, or the loop's */
   int status;               /* of this run, or the last */
   bool prepared;            /* the start hook has had its turn */
-  bool exit_called;
   bool paused;
   uvs_service_stats_t stats;
 
   uvs__list_t items[UVS__ITEM_LEVELS];
-  uvs__list_t leftovers; /* to hand back at the end of the run */
-  uv_cond_t room;        /* for blocked pushers */
+  uv_cond_t room; /* for blocked pushers */
 
   uvs__list_t room_notices;
   uvs__list_t pause_notices;
@@ -114,27 +113,35 @@ static inline bool uvs__service_in_run(const uvs_service_t* service) {
 extern UVS__THREAD_LOCAL const uvs_service_t* uvs__stepping;
 
 /* Without the mutex. */
-void uvs__service_retain(uvs_service_t* service);
-void uvs__service_release(uvs_service_t* service);
 bool uvs__service_on_own_loop(const uvs_service_t* service);
-void uvs__service_end_run(void* arg);
-void uvs__queue_hand_back(uvs_service_t* service, uvs__list_t* items);
+void uvs__cycle_end_await(uvs_cycle_t* cycle);
 
-/* Unlocks the mutex, then delivers the room and pause notices that are due. */
+/* Each of these unlocks the mutex, and settles the room and pause notices that
+ * are due. The first leaves it to the caller to finish `agenda`. */
+void uvs__service_unlock_onto(uvs_service_t* service, uvs__agenda_t* agenda);
 void uvs__service_unlock(uvs_service_t* service);
+/* Then gives `items` to `on_drop`, and releases the caller's reference. */
+void uvs__service_hand_back(uvs_service_t* service,
+                            uvs__list_t items,
+                            int status);
+/* Then calls the last hooks, and releases the run's reference. */
+void uvs__service_end_run(uvs_service_t* service);
 
 /* With the mutex. */
 void uvs__service_wind_down(uvs_service_t* service,
                             uvs__service_phase_t phase,
                             int status);
-void uvs__queue_clear(uvs_service_t* service, uvs__list_t* items);
+uvs__list_t uvs__queue_clear(uvs_service_t* service);
+uvs_item_t* uvs__items_pop(uvs__list_t* items);
 
 int uvs__consumer_start(uvs_service_t* service, int index);
+bool uvs__consumer_should_end(const uvs_cycle_t* cycle);
+/* 0 for now, a time, or UVS__NEVER. */
+uint64_t uvs__consumer_due(const uvs_cycle_t* cycle);
+/* Notes that time as its timer's, and returns the delay to give the timer. */
+uint64_t uvs__consumer_set_due(uvs_cycle_t* cycle, uint64_t due);
 void uvs__consumers_rouse(uvs_service_t* service);
 void uvs__consumers_rouse_one(uvs_service_t* service);
-/* Returns the future, or NULL, to be released once the mutex is unlocked: that
- * may free a value. */
-uvs_future_t* uvs__cycle_end_await(uvs_cycle_t* cycle);
 
 int uvs__lag_start(uvs_service_t* service);
 void uvs__lag_stop(uvs_service_t* service);

@@ -101,11 +101,7 @@ void uvs__agenda_spread(uvs__agenda_t* agenda) {
 }
 
 void uvs__agenda_finish(uvs__agenda_t* agenda) {
-  uvs__link_t* link;
-
   uvs__agenda_spread(agenda);
-  while ((link = uvs__list_pop(&agenda->stranded)) != NULL) {
-    uvs__then_call_stranded(link, agenda);
-    uvs__agenda_spread(agenda);
-  }
+  if (!uvs__list_empty(&agenda->stranded))
+    uvs__then_call_stranded(agenda);
 }

@@ -2,7 +2,7 @@
 #include "flow/notice.h"
 #include "flow/service.h"
 
-void uvs__service_unlock(uvs_service_t* service) {
+void uvs__service_unlock_onto(uvs_service_t* service, uvs__agenda_t* agenda) {
   uvs__list_t room = {0};
   uvs__list_t pause = {0};
   int room_status = uvs__service_accepts(service) ? 0 : UV_ESHUTDOWN;
@@ -15,8 +15,15 @@ void uvs__service_unlock(uvs_service_t* service) {
     uvs__list_splice(&pause, &service->pause_notices);
   uv_mutex_unlock(&service->mutex);
 
-  uvs__notices_deliver(&room, room_status);
-  uvs__notices_deliver(&pause, pause_status);
+  uvs__notices_settle(&room, room_status, agenda);
+  uvs__notices_settle(&pause, pause_status, agenda);
+}
+
+void uvs__service_unlock(uvs_service_t* service) {
+  uvs__agenda_t agenda = {.here = uvs_current()};
+
+  uvs__service_unlock_onto(service, &agenda);
+  uvs__agenda_finish(&agenda);
 }
 
 void uvs_service_wake(uvs_service_t* service) {

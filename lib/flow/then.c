@@ -11,10 +11,11 @@
  *
  * A shutdown ends the timer early and leaves it idle. If the turn then comes
  * from elsewhere, it is called there, marked as cancelled. */
-#include <pthread.h>
-
 #include "base/alloc.h"
+#include "exec/loop.h"
 #include "flow/future.h"
+#include "flow/once.h"
+#include "os/thread.h"
 
 /* Whoever sets the second of these bits sees to the call. */
 enum { IDLE = 1, HAS_TURN = 2 };
@@ -33,13 +34,9 @@ typedef struct {
   _Atomic(unsigned) state;
 } then_t;
 
-typedef struct {
-  then_t* then;
-  uvs__agenda_t* agenda;
-} call_t;
-
-static uvs_executor_t* executor_of(const then_t* then) {
-  return then->future.settles_on;
+/* By id: its executor may have been freed, and another made in its place. */
+static bool belongs_on(const then_t* then, const uvs_executor_t* executor) {
+  return executor != NULL && executor->id == then->future.settles_on;
 }
 
 /* Returns the bits from before. */
@@ -61,55 +58,54 @@ static void pass_turn(then_t* then, uvs__agenda_t* agenda) {
     uvs__then_give_turn(next, agenda);
 }
 
-static void finish(then_t* then, int status, uvs__agenda_t* agenda) {
+static void finish_call(uvs__agenda_t* agenda, int status) {
+  then_t* then = UVS__CONTAINER_OF(agenda->calling, then_t, stranded);
+
+  agenda->calling = NULL;
   uvs__future_settle(&then->future, status, agenda);
   pass_turn(then, agenda);
   uvs_future_release(then->source);
   uvs_future_release(&then->future);
+  uvs__agenda_spread(agenda);
 }
 
-static void on_thread_death(void* arg) {
-  call_t* call = arg;
+static int call(then_t* then, const uvs__agenda_t* agenda) {
+  int status;
 
-  call->agenda->shortcuts = 0;
-  finish(call->then, UV_ESRCH, call->agenda);
-  uvs__agenda_finish(call->agenda);
+  /* Relaxed: the flag carries no data. */
+  if (!belongs_on(then, agenda->here))
+    atomic_store_explicit(&then->future.cancelled, true, memory_order_relaxed);
+
+  status = then->cb(&then->future, then->source, then->task.data);
+  return status == UVS_PENDING ? UV_EINVAL : status;
+}
+
+static void call_each(void* arg) {
+  uvs__agenda_t* agenda = arg;
+
+  if (agenda->calling != NULL) {
+    agenda->shortcuts = 0;
+    finish_call(agenda, UV_ESRCH);
+  }
+
+  while ((agenda->calling = uvs__list_pop(&agenda->stranded)) != NULL)
+    finish_call(
+        agenda,
+        call(UVS__CONTAINER_OF(agenda->calling, then_t, stranded), agenda));
 }
 
 /* Neither a post nor a `done` is told when its thread dies. */
-static void call(then_t* then, uvs__agenda_t* agenda) {
-  call_t frame = {then, agenda};
-  int status;
-
-  pthread_cleanup_push(on_thread_death, &frame);
-  status = then->cb(&then->future, then->source, then->task.data);
-  pthread_cleanup_pop(0);
-
-  finish(then, status == UVS_PENDING ? UV_EINVAL : status, agenda);
+void uvs__then_call_stranded(uvs__agenda_t* agenda) {
+  uvs__thread_insist(call_each, agenda);
 }
 
 static void call_on_executor(uvs_task_t* task) {
   then_t* then = UVS__CONTAINER_OF(task, then_t, task);
-  uvs__agenda_t agenda = {.here = executor_of(then),
+  uvs__agenda_t agenda = {.here = task->reply_to,
                           .shortcuts = SHORTCUTS_PER_POST};
 
-  call(then, &agenda);
-  uvs__agenda_finish(&agenda);
-}
-
-void uvs__then_call_stranded(uvs__link_t* link, uvs__agenda_t* agenda) {
-  then_t* then = UVS__CONTAINER_OF(link, then_t, stranded);
-
-  /* Relaxed: the flag carries no data. */
-  if (agenda->here != executor_of(then))
-    atomic_store_explicit(&then->future.cancelled, true, memory_order_relaxed);
-
-  call(then, agenda);
-}
-
-static int end_series(uvs_task_t* task) {
-  (void) task;
-  return 1;
+  uvs__list_append(&agenda.stranded, &then->stranded);
+  uvs__then_call_stranded(&agenda);
 }
 
 static void on_unparked(uvs_task_t* task, int status) {
@@ -118,16 +114,9 @@ static void on_unparked(uvs_task_t* task, int status) {
     call_on_executor(task);
 }
 
-/* A series, because UVS_FINISH_DELAYED would wait for a one-shot timer. */
 static int park(then_t* then) {
   atomic_init(&then->state, 0);
-  return uvs_repeat(executor_of(then),
-                    &then->task,
-                    end_series,
-                    on_unparked,
-                    UVS_FOREVER,
-                    UVS_FOREVER,
-                    UVS_FIXED_DELAY);
+  return uvs__once(&then->task, NULL, on_unparked, UVS_FOREVER);
 }
 
 /* False if it is idle, and so the caller's to run. */
@@ -162,19 +151,24 @@ void uvs__then_give_turn(uvs__link_t* link, uvs__agenda_t* agenda) {
   if (unpark(then))
     return;
 
-  if (agenda->here != executor_of(then) || take_shortcut(agenda) ||
+  if (!belongs_on(then, agenda->here) || take_shortcut(agenda) ||
       uvs_post(agenda->here, &then->task, call_on_executor) != 0)
     uvs__list_append(&agenda->stranded, &then->stranded);
 }
 
-/* Where a continuation added now would get its turn from. Under the lock. */
-static uvs_executor_t* turn_comes_from(uvs_future_t* source) {
-  uvs__link_t* first = source->continuations.head;
+/* Whether the turn will come from its own executor, and from something that
+ * keeps that loop alive if it must. Under the source's lock. */
+static bool may_idle(const then_t* then) {
+  const uvs_future_t* giver = then->source;
+  uvs__link_t* first = giver->continuations.head;
 
   if (first != NULL)
-    return executor_of(UVS__CONTAINER_OF(first->prev, then_t, queued));
+    giver = &UVS__CONTAINER_OF(first->prev, then_t, queued)->future;
+  else if (!uvs__future_pending(giver))
+    return belongs_on(then, uvs_current());
 
-  return uvs__future_pending(source) ? source->settles_on : uvs_current();
+  return giver->settles_on == then->future.settles_on &&
+         (giver->keeps_loop || !then->future.keeps_loop);
 }
 
 /* Unlocks the source. True if the turn is the caller's to give. */
@@ -202,9 +196,9 @@ static int attach(then_t* then) {
   int err;
 
   uvs__lock(&source->lock);
-  if (turn_comes_from(source) == executor_of(then)) {
+  if (may_idle(then)) {
     if (!join_queue(then) ||
-        uvs_post(executor_of(then), &then->task, call_on_executor) == 0)
+        uvs_post(then->task.reply_to, &then->task, call_on_executor) == 0)
       return 0;
 
     err = park(then); /* a timer needs no room in the queue */
@@ -251,7 +245,8 @@ int uvs_future_then(uvs_future_t** next,
   if (then == NULL)
     return UV_ENOMEM;
 
-  then->future.settles_on = executor;
+  then->future.settles_on = executor->id;
+  then->future.keeps_loop = uvs__loop_is_mine(executor);
   then->task.data = arg;
   then->task.label = "continuation";
   then->task.reply_to = executor;

@@ -1,12 +1,9 @@
 /* Blocking a plain thread until a future has settled. */
-#include <pthread.h>
-
+#include "os/wait.h"
 #include "base/time.h"
 #include "exec/executor.h"
 #include "flow/future.h"
-
-/* uv_cond_timedwait() overflows on the longest timeouts. */
-#define LONGEST_WAIT (3600000 * UVS__MS)
+#include "os/thread.h"
 
 typedef struct {
   uvs__watcher_t watcher;
@@ -26,15 +23,13 @@ static void wake_waiter(uvs__watcher_t* watcher, uvs__agenda_t* agenda) {
 }
 
 static bool await_signal(waiter_t* waiter, uint64_t deadline) {
-  uint64_t now;
   bool notified;
 
   uv_mutex_lock(&waiter->mutex);
-  while (!waiter->notified && (now = uv_hrtime()) < deadline)
-    uv_cond_timedwait(&waiter->cond,
-                      &waiter->mutex,
-                      uvs__earlier(deadline - now, LONGEST_WAIT));
-  notified = waiter->notified;
+  do
+    notified = waiter->notified;
+  while (!notified &&
+         uvs__wait_signalled(&waiter->cond, &waiter->mutex, deadline));
   uv_mutex_unlock(&waiter->mutex);
   return notified;
 }
@@ -53,7 +48,7 @@ static int block_on(uvs_future_t* future, waiter_t* waiter, uint64_t deadline) {
 
 int uvs_future_wait(uvs_future_t* future, uint64_t timeout_ms) {
   waiter_t waiter = {.watcher.notify = wake_waiter};
-  int cancel_state;
+  bool cancellable;
   int err;
 
   if (future == NULL || uvs__on_loop_thread())
@@ -68,9 +63,9 @@ int uvs_future_wait(uvs_future_t* future, uint64_t timeout_ms) {
   err = uv_cond_init(&waiter.cond);
   if (err == 0) {
     /* The future points into this stack. */
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    cancellable = uvs__thread_allow_cancel(false);
     err = block_on(future, &waiter, uvs__after_ms(uv_hrtime(), timeout_ms));
-    pthread_setcancelstate(cancel_state, &cancel_state);
+    uvs__thread_allow_cancel(cancellable);
     uv_cond_destroy(&waiter.cond);
   }
 

@@ -73,6 +73,25 @@ void uvs__thread_guard(uv_thread_cb body, uv_thread_cb on_exit, void* arg) {
   pthread_cleanup_pop(0);
 }
 
+typedef struct {
+  uv_thread_cb body;
+  void* arg;
+} duty_t;
+
+static void resume_duty(void* arg) {
+  const duty_t* duty = arg;
+
+  pthread_cleanup_push(resume_duty, arg);
+  duty->body(duty->arg);
+  pthread_cleanup_pop(0);
+}
+
+void uvs__thread_insist(uv_thread_cb body, void* arg) {
+  duty_t duty = {body, arg};
+
+  resume_duty(&duty);
+}
+
 void uvs__thread_exit(void) {
   pthread_exit(NULL);
 }

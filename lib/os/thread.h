@@ -35,6 +35,10 @@ bool uvs__thread_allow_cancel(bool allow);
 /* Calls `body`. If the thread exits or is cancelled inside it, `on_exit` runs
  * on the way out. */
 void uvs__thread_guard(uv_thread_cb body, uv_thread_cb on_exit, void* arg);
+/* Calls `body`, and again on the way out each time that the thread ends inside
+ * it. So `body` ticks off each step before it takes it. It must also bear being
+ * called when nothing is left: glibc runs a handler again that it has begun. */
+void uvs__thread_insist(uv_thread_cb body, void* arg);
 _Noreturn void uvs__thread_exit(void);
 
 #endif

@@ -29,6 +29,21 @@ static void nap(void) {
   uvs__thread_allow_cancel(cancellable);
 }
 
+bool uvs__wait_signalled(uv_cond_t* cond,
+                         uv_mutex_t* mutex,
+                         uint64_t deadline) {
+  /* An hour: uv_cond_timedwait() overflows on the longest timeouts. */
+  const uint64_t longest = UINT64_C(3600000000000);
+  uint64_t now = uv_hrtime();
+
+  if (now >= deadline)
+    return false;
+
+  uv_cond_timedwait(
+      cond, mutex, deadline - now < longest ? deadline - now : longest);
+  return true;
+}
+
 void uvs__back_off(unsigned* steps) {
   if (*steps >= YIELD_STEPS) {
     nap();

@@ -194,14 +194,15 @@ TEST_EACH(a_ready_result_beats_its_timeout, 2) {
   fixture_finish();
 }
 
-TEST_EACH(a_shutdown_ends_a_timeout, 3) {
+TEST_EACH(a_shutdown_ends_a_timeout, 6) {
   pair_t pair = pair_create();
   uvs_future_t* limited;
   uvs_future_t* refused;
 
-  fixture_start((uvs_options_t){.threads = 1});
+  fixture_start(
+      (uvs_options_t){.threads = 1, .flags = _i < 3 ? 0 : UVS_FINISH_DELAYED});
   REQUIRE_OK(uvs_future_timeout(
-      &limited, pair.future, executor_of_kind(_i), UVS_FOREVER));
+      &limited, pair.future, executor_of_kind(_i % 3), UVS_FOREVER));
   REQUIRE_OK(uvs_sched_shutdown(fx.sched));
   REQUIRE_EQ(uvs_future_timeout(&refused, pair.future, fx.pool, 1),
              UV_ESHUTDOWN);

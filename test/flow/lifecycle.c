@@ -239,6 +239,26 @@ TEST(on_the_global_pool_it_keeps_its_loop_alive_and_needs_no_scheduler) {
   fixture_finish();
 }
 
+static int note_place(void* place) {
+  *(place_t*) place = place_here();
+  sv.starts++;
+  return 0;
+}
+
+TEST(on_the_global_pool_an_early_stop_keeps_the_start_hook_off_the_loop) {
+  place_t place;
+
+  fixture_start_loop();
+  service_start((uvs_service_options_t){.consumers = N,
+                                        .cycle = sleep_forever,
+                                        .on_start = note_place,
+                                        .data = &place});
+  REQUIRE_OK(service_stop(UVS_STOP_NOW));
+  REQUIRE_EQ(sv.starts, 1);
+  REQUIRE(!on_this_thread(&place));
+  service_finish();
+}
+
 static void start_off_the_loop(void* arg) {
   (void) arg;
   REQUIRE_EQ(uvs_service_start(sv.service), UV_EINVAL);

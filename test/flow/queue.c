@@ -151,6 +151,22 @@ TEST(a_stop_releases_a_blocked_pusher) {
   service_finish();
 }
 
+static void push_again(void* arg) {
+  *(atomic_int*) arg = push(0);
+}
+
+TEST(an_item_that_is_queued_is_refused_without_waiting_for_room) {
+  atomic_int result = 1;
+  uv_thread_t pusher;
+
+  create_queue(1, UVS_FULL_BLOCK);
+  push_first(1);
+  pusher = thread_start(push_again, &result);
+  WAIT_UNTIL(result == UV_EBUSY);
+  thread_join(pusher);
+  service_finish();
+}
+
 static int take_batch_and_sleep(uvs_cycle_t* cycle, void* data) {
   take_batch(cycle, data);
   return sleep_forever(cycle, data);

@@ -1,6 +1,9 @@
 #include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "support/futures.h"
+#include "support/kinds.h"
 
 static void require_called_on(const probe_t* probe, uvs_executor_t* executor) {
   REQUIRE_EQ(probe->dones, 1);
@@ -252,6 +255,23 @@ TEST(keeps_its_loop_alive) {
   fixture_finish();
 }
 
+static void continue_on_the_host(void* source) {
+  probe_then(source, fx.host, &probes[0]);
+}
+
+TEST(keeps_its_loop_alive_behind_one_from_another_thread) {
+  pair_t pair = pair_create();
+
+  fixture_start((uvs_options_t){.threads = 1});
+  run_on_plain_thread(continue_on_the_host, pair.future);
+  REQUIRE(!uv_loop_alive(fx.loop));
+  probe_then(pair.future, fx.host, &probes[1]);
+  REQUIRE(uv_loop_alive(fx.loop));
+  pair_release(pair);
+  RUN_UNTIL(probes[1].dones == 1);
+  fixture_finish();
+}
+
 static int tell_if_cancelled(uvs_future_t* self,
                              uvs_future_t* source,
                              void* probe) {
@@ -341,6 +361,63 @@ TEST_EACH(outlives_its_executor, 6) {
   REQUIRE_EQ(probes[0].status, 3);
   REQUIRE_EQ(outcome_of(next), 1);
   pair_release(pair);
+}
+
+/* Hands a freed serial executor's memory to the next, as malloc() tends to. */
+static void* kept_block;
+static _Atomic(void*) block_to_keep;
+
+static void* calloc_kept_block(size_t count, size_t size) {
+  void* block = kept_block;
+
+  kept_block = NULL;
+  return block != NULL ? memset(block, 0, count * size) : calloc(count, size);
+}
+
+static void free_or_keep(void* block) {
+  if (block == NULL || block != block_to_keep) {
+    free(block);
+    return;
+  }
+  kept_block = block;
+  block_to_keep = NULL;
+}
+
+static void release_promise(void* promise) {
+  uvs_promise_release(promise);
+}
+
+TEST_EACH(a_new_executor_is_not_taken_for_a_closed_one_at_its_address, 2) {
+  pair_t pair;
+  uvs_future_t* orphan;
+  uvs_executor_t* closed;
+  uvs_executor_t* serial;
+
+  REQUIRE_OK(
+      uvs_replace_allocator(malloc, realloc, calloc_kept_block, free_or_keep));
+  pair = pair_create();
+  fixture_start((uvs_options_t){.threads = 1});
+  REQUIRE_OK(uvs_serial_create(&closed, fx.sched));
+  probe_then(pair.future, closed, &probes[0]);
+  REQUIRE_OK(uvs_future_then(
+      &orphan, pair.future, closed, tell_if_cancelled, &probes[1]));
+  block_to_keep = closed;
+  REQUIRE_OK(uvs_executor_close(closed, NULL, NULL));
+  WAIT_UNTIL(block_to_keep == NULL);
+
+  REQUIRE_OK(uvs_serial_create(&serial, fx.sched));
+  REQUIRE(serial == closed);
+  probe_then(pair.future, serial, &probes[2]);
+  if (_i == 0)
+    release_promise(pair.promise);
+  else
+    call_on(serial, release_promise, pair.promise);
+  uvs_future_release(pair.future);
+  REQUIRE_EQ(outcome_of(orphan), 1);
+  RUN_UNTIL(probes[2].dones == 1);
+  require_called_on(&probes[2], serial);
+  REQUIRE_OK(uvs_executor_close(serial, NULL, NULL));
+  fixture_finish();
 }
 
 TEST(a_closed_executor_refuses_it) {
