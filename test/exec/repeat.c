@@ -43,6 +43,11 @@ TEST(bad_arguments_are_refused) {
     REQUIRE_EQ(repeat(probe_work, 0, mode), UV_EINVAL);
   REQUIRE_EQ(repeat(probe_work, 1, MODES), UV_EINVAL);
   REQUIRE_EQ(repeat(probe_work, 1, -1), UV_EINVAL);
+  REQUIRE_EQ(repeat(NULL, 1, UVS_FIXED_RATE), UV_EINVAL);
+  REQUIRE_EQ(
+      uvs_repeat(
+          NULL, &series.task, probe_work, probe_done, 0, 1, UVS_FIXED_RATE),
+      UV_EINVAL);
   kind_finish();
   REQUIRE_EQ(series.works + series.dones, 0);
 }

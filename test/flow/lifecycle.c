@@ -105,6 +105,19 @@ TEST(a_failed_start_hook_ends_the_run) {
   REQUIRE_EQ(sv.exits, 1);
 }
 
+TEST(a_start_hook_that_fails_after_a_stop_still_gives_the_status) {
+  fixture_start((uvs_options_t){.threads = 1});
+  block_threads(1);
+  sv.start_result = UV_EACCES;
+  service_start(
+      (uvs_service_options_t){.executor = fx.pool, .cycle = sleep_forever});
+  REQUIRE_OK(uvs_service_stop(sv.service, UVS_STOP_NOW));
+  unblock_threads();
+  REQUIRE_EQ(service_outcome(), UV_EACCES);
+  service_finish();
+  REQUIRE(sv.starts == 1 && sv.cycles == 0 && sv.exits == 1);
+}
+
 TEST(a_refused_start_runs_no_hook) {
   fixture_start((uvs_options_t){.threads = 1});
   REQUIRE_OK(uvs_sched_shutdown(fx.sched));

@@ -390,6 +390,28 @@ TEST(bytes_waiting_to_be_written_make_it_busy) {
   finish(1);
 }
 
+TEST(a_handle_waiting_to_be_accepted_makes_it_busy) {
+  const unsigned char byte = byte_at(0);
+  uv_buf_t buffer = uv_buf_init((char*) &byte, 1);
+  uv_pipe_t sender;
+  link_t sent;
+
+  start(SOCKET_PAIR, (uvs_options_t){0});
+  open_link(&sent, TCP, fx.loop);
+  REQUIRE_OK(uv_pipe_init(fx.loop, &sender, 1));
+  REQUIRE_OK(uv_pipe_open(&sender, dup(conn.peer)));
+  REQUIRE_EQ(uv_try_write2((uv_stream_t*) &sender, &buffer, 1, &sent.stream),
+             1);
+  REQUIRE_OK(uv_read_start(&conn.stream, lend_buffer, check_bytes));
+  RUN_UNTIL(uv_pipe_pending_count(&conn.pipe) == 1);
+  REQUIRE_EQ(move(), UV_EBUSY);
+
+  uv_close((uv_handle_t*) &sender, NULL);
+  uv_close(&sent.handle, NULL);
+  REQUIRE_OK(close(sent.peer));
+  finish_unmoved();
+}
+
 TEST(with_no_descriptor_to_spare_it_is_refused) {
   struct rlimit saved;
   struct rlimit few;

@@ -202,6 +202,27 @@ TEST(giving_up_on_a_task_and_then_on_a_hook) {
   finish_and_let_go();
 }
 
+static void wait_in_close_callback(uv_handle_t* handle) {
+  (void) handle;
+  probe_work(&stuck.task);
+}
+
+static void close_a_timer(uv_loop_t* loop, int index, void* data) {
+  (void) index, (void) data;
+  REQUIRE_OK(uv_timer_init(loop, &timer));
+  uv_close((uv_handle_t*) &timer, wait_in_close_callback);
+}
+
+TEST(giving_up_on_the_last_callback_of_a_loop) {
+  start_impatient(
+      (uvs_options_t){.threads = 1, .on_thread_stop = close_a_timer});
+  REQUIRE_OK(uvs_sched_shutdown(fx.sched));
+  WAIT_UNTIL(stuck.works == 1);
+  give_up();
+  REQUIRE_OK(strcmp(recorded(UVS_EVENT_STRAGGLER).label, "(libuv callback)"));
+  finish_and_let_go();
+}
+
 TEST(giving_up_lets_the_attached_loop_of_the_reply_close) {
   start_impatient((uvs_options_t){.threads = 1});
   stuck.task.reply_to = kind_open(ON_ATTACHED);
