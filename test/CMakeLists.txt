@@ -13,8 +13,8 @@ if(CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
     LINKER:--defsym=syscall=syscall_with_visible_close)
 endif()
 
-# The library's own tests, for test/run matrix and coverage. Each starts under
-# the command in $TEST_LAUNCHER, if that is set.
+# The library's own tests, for test/run matrix. Each starts under the command
+# in $TEST_LAUNCHER, if that is set.
 add_custom_target(library_tests)
 function(add_library_test name)
   add_executable(${name} ${ARGN})
