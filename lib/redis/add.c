@@ -8,6 +8,10 @@
 /* The size is Redis's default limit for one argument. */
 enum { MAX_SIZE = 512 << 20, MAX_FIELDS = 65536 };
 
+/* No add is sent while this many bytes are unanswered. Renewals and outcomes
+ * wait behind them, and hiredis moves all its unsent bytes after each write. */
+enum { WINDOW = 1 << 20 };
+
 typedef struct uvs__redis_add_s {
   uvs_task_t task;
   TAILQ_ENTRY(uvs__redis_add_s) link;
@@ -47,6 +51,7 @@ static void on_added(redisAsyncContext* context, void* answer, void* arg) {
     return;
   }
 
+  add->node->sent_bytes -= add->command.len;
   retire(&add->node->sent, add);
   if (fault.status != 0) {
     uvs__redis_fault_settle(&fault, add->promise);
@@ -61,7 +66,9 @@ static void on_added(redisAsyncContext* context, void* answer, void* arg) {
 void uvs__redis_adds_send(uvs_redis_t* node) {
   add_t* next;
 
-  for (add_t* add = TAILQ_FIRST(&node->unsent); add != NULL; add = next) {
+  for (add_t* add = TAILQ_FIRST(&node->unsent);
+       add != NULL && node->sent_bytes < WINDOW;
+       add = next) {
     next = TAILQ_NEXT(add, link);
     if (uvs_future_status(add->future) != UVS_PENDING) { /* cancelled */
       retire(&node->unsent, add);
@@ -71,6 +78,7 @@ void uvs__redis_adds_send(uvs_redis_t* node) {
 
     TAILQ_REMOVE(&node->unsent, add, link);
     TAILQ_INSERT_TAIL(&node->sent, add, link);
+    node->sent_bytes += add->command.len;
     uvs__redis_send_encoded(&node->session.main, add->command, on_added, add);
   }
 }
@@ -78,6 +86,7 @@ void uvs__redis_adds_send(uvs_redis_t* node) {
 void uvs__redis_adds_requeue(uvs_redis_t* node) {
   TAILQ_CONCAT(&node->sent, &node->unsent, link);
   TAILQ_CONCAT(&node->unsent, &node->sent, link);
+  node->sent_bytes = 0;
 }
 
 void uvs__redis_adds_expire(uvs_redis_t* node,

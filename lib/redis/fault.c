@@ -19,6 +19,7 @@ static const struct {
     {"BUSY", UV_ENOTCONN},
     {"READONLY", UV_ENOTCONN},
     {"MASTERDOWN", UV_ENOTCONN},
+    {"UNBLOCKED", UV_ENOTCONN},
     {"ERR max number of clients", UV_ENOTCONN},
 };
 

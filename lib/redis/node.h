@@ -128,6 +128,7 @@ struct uvs_redis_s {
   uvs__redis_jobs_t told;    /* and to answer */
   uvs__redis_adds_t unsent;
   uvs__redis_adds_t sent;
+  size_t sent_bytes;
 
   uvs__redis_source_t sources[];
 };

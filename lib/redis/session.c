@@ -196,6 +196,13 @@ void uvs__redis_session_recover(uvs_redis_t* node) {
       node, refused && !was_up ? UINT64_MAX : uv_now(&node->loop), &fault);
 }
 
+static const uvs__redis_fault_t* why_down(const uvs__redis_session_t* session) {
+  static const uvs__redis_fault_t first_attempt = {
+      UV_ENOTCONN, "the server has not answered yet"};
+
+  return session->outage.status != 0 ? &session->outage : &first_attempt;
+}
+
 void uvs__redis_session_tick(uvs_redis_t* node) {
   /* The server looks at the timeouts of blocked reads only now and then. */
   static const uint64_t block_slack_ms = 1000;
@@ -206,8 +213,8 @@ void uvs__redis_session_tick(uvs_redis_t* node) {
   uvs__redis_wire_tick(&session->blocking,
                        node->tick_ms,
                        timeout_ms + node->tick_ms + block_slack_ms);
-  if (session->outage.status != 0)
-    uvs__redis_adds_expire(node, uv_now(&node->loop), &session->outage);
+  if (session->state != UVS__REDIS_UP)
+    uvs__redis_adds_expire(node, uv_now(&node->loop), why_down(session));
 }
 
 void uvs__redis_session_end(uvs_redis_t* node) {

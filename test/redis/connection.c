@@ -1,5 +1,7 @@
 /* Reaching the server, being refused by it, and losing it. */
 #include <signal.h>
+#include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -196,6 +198,30 @@ TEST(a_stream_that_is_deleted_comes_back) {
   ask("DEL jobs");
   fill("jobs", 3);
   WAIT_UNTIL(total_runs == 3);
+  rig_finish(node);
+}
+
+static bool unblock_a_reader(void) {
+  const char* list = ask("CLIENT LIST")->str;
+  const char* line = strstr(list, " flags=b");
+
+  while (line != NULL && line != list && line[-1] != '\n')
+    line--;
+  return line != NULL &&
+         ask("CLIENT UNBLOCK %ld ERROR", strtol(line + strlen("id="), NULL, 10))
+                 ->integer == 1;
+}
+
+/* A failover ends a blocked read with the same word, and needs no operator. */
+TEST(a_read_that_the_server_unblocks_is_no_refusal) {
+  rig_start(1);
+  uvs_redis_t* node = open_node(consumer(count_run));
+
+  WAIT_UNTIL(unblock_a_reader());
+  WAIT_UNTIL(events(UVS_REDIS_RECONNECTED) == 1);
+  REQUIRE_EQ(events(UVS_REDIS_REFUSED), 0);
+  fill("jobs", 1);
+  WAIT_UNTIL(total_runs == 1);
   rig_finish(node);
 }
 

@@ -1,4 +1,5 @@
 /* Adding jobs. */
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -149,4 +150,62 @@ TEST(an_add_gives_up_on_a_server_that_stays_away) {
   WAIT_UNTIL(strstr(recorded(UVS_EVENT_REDIS).message, "refused"));
   expect_failure(add_number(node, "jobs", 0), UV_ENOTCONN, "refused");
   rig_finish(node);
+}
+
+TEST(an_add_gives_up_on_a_first_connection_that_hangs) {
+  uvs_redis_options_t options;
+  uvs_redis_t* node;
+
+  rig_start(1);
+  store_signal(SIGSTOP);
+  options = producer();
+  options.timeout_ms = 2 * DEADLINE_MS;
+  options.add_timeout_ms = 100;
+  REQUIRE_OK(uvs_redis_open(&node, fx.sched, &options));
+  expect_failure(add_number(node, "jobs", 0), UV_ENOTCONN, "not answered");
+  rig_finish(node);
+}
+
+enum { BACKLOG = 8 };
+
+/* Where the server's log of slow commands, newest first, has its XACK. */
+static size_t adds_after_the_acknowledgement(void) {
+  const redisReply* log = ask("SLOWLOG GET -1");
+  size_t adds = 0;
+
+  for (size_t i = 0; i < log->elements; i++) {
+    const char* command = log->element[i]->element[3]->element[0]->str;
+
+    if (strcmp(command, "XACK") == 0)
+      break;
+    adds += strcmp(command, "XADD") == 0;
+  }
+  return adds;
+}
+
+/* Renewals take the same way, and a late one costs a live node its job. */
+TEST(an_acknowledgement_overtakes_a_backlog_of_adds) {
+  static char payload[LARGE];
+  uvs_redis_field_t field = {uv_buf_init("n", 1), uv_buf_init(payload, LARGE)};
+  uvs_future_t* id;
+
+  rig_start(1);
+  fill("jobs", 1);
+  uvs_redis_t* node = open_node(consumer(wait_at_gate));
+  WAIT_UNTIL(total_runs == 1);
+  ask("CONFIG SET slowlog-log-slower-than 0 slowlog-max-len 100000");
+
+  store_signal(SIGSTOP);
+  for (int i = 0; i < BACKLOG; i++) {
+    REQUIRE_OK(uvs_redis_add(&id, node, "other", &field, 1));
+    uvs_future_release(id);
+  }
+  latch_open(&gate);
+  WAIT_UNTIL(metric("jobs.in_flight") == 0);
+  store_signal(SIGCONT);
+  close_node(node);
+
+  REQUIRE_EQ(length_of("other"), BACKLOG);
+  REQUIRE(adds_after_the_acknowledgement() >= BACKLOG - 1);
+  rig_finish(NULL);
 }
