@@ -1,6 +1,4 @@
 /* uvs_schedule(), uvs_reschedule() and the cancelling of timers. */
-#include <sys/resource.h>
-
 #include "support/kinds.h"
 
 enum { HOUR_MS = 3600 * 1000 };
@@ -321,12 +319,19 @@ TEST_EACH(keeps_the_loop_of_its_done_alive_and_no_longer, KINDS) {
   kind_finish();
 }
 
-static int count_sleeps(uvs_task_t* task) {
-  struct rusage usage;
+/* Each wake of a thread is followed by a pass of its loop. */
+static int start_counting(uvs_task_t* task) {
+  uv_loop_t* loop = executor == fx.host ? fx.loop : uvs_current_loop();
 
   (void) task;
-  REQUIRE_OK(getrusage(RUSAGE_THREAD, &usage));
-  return (int) usage.ru_nvcsw;
+  REQUIRE_OK(uv_check_init(loop, &pass_counter));
+  return uv_check_start(&pass_counter, count_pass);
+}
+
+static int stop_counting(uvs_task_t* task) {
+  (void) task;
+  uv_close((uv_handle_t*) &pass_counter, NULL);
+  return passes;
 }
 
 TEST_EACH(a_thread_sleeps_until_the_deadline, KINDS) {
@@ -334,12 +339,12 @@ TEST_EACH(a_thread_sleeps_until_the_deadline, KINDS) {
 
   start(_i, (uvs_options_t){.threads = 1});
   first.task.reply_to = timer.task.reply_to = fx.host;
-  REQUIRE_OK(uvs_submit(executor, &first.task, count_sleeps, probe_done));
+  REQUIRE_OK(uvs_submit(executor, &first.task, start_counting, probe_done));
   REQUIRE_OK(
-      uvs_schedule(executor, &timer.task, count_sleeps, probe_done, 200));
+      uvs_schedule(executor, &timer.task, stop_counting, probe_done, 200));
   REQUIRE_OK(uv_run(fx.loop, UV_RUN_DEFAULT));
   REQUIRE_EQ(first.dones + timer.dones, 2);
-  REQUIRE(timer.status - first.status < 30);
+  REQUIRE(first.status == 0 && timer.status < 30);
   kind_finish();
 }
 
