@@ -52,6 +52,13 @@ uv_loop_t* uvs__executor_loop(uvs_executor_t* executor) {
                                                       : NULL;
 }
 
+bool uvs__executor_turn_over(uvs_executor_t* executor) {
+  if (executor->kind == UVS__LOOP)
+    return uvs__stage_turn_over(&uvs__loop_of(executor)->stage);
+  return uvs__self.worker == NULL ||
+         uvs__stage_turn_over(&uvs__self.worker->stage);
+}
+
 int uvs__executor_threads(const uvs_executor_t* executor) {
   return uvs__executor_private(executor) ? executor->crew->options.threads : 1;
 }

@@ -56,6 +56,9 @@ int uvs__executor_close(uvs_executor_t* executor, uvs_close_cb cb, void* arg);
 
 /* Call it on the executor's own thread. */
 uv_loop_t* uvs__executor_loop(uvs_executor_t* executor);
+/* From one of its callbacks that does several jobs' worth: counts one, and says
+ * whether the thread should now see to its loop. */
+bool uvs__executor_turn_over(uvs_executor_t* executor);
 /* M, or 1 for a loop. */
 int uvs__executor_threads(const uvs_executor_t* executor);
 /* Raises an event of its scheduler, if it has one. */

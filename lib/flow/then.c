@@ -138,7 +138,8 @@ static bool unpark(then_t* then) {
 
 /* One at a time: a second might wait behind the first, beside a free thread. */
 static bool take_shortcut(uvs__agenda_t* agenda) {
-  if (agenda->shortcuts == 0 || !uvs__list_empty(&agenda->stranded))
+  if (agenda->shortcuts == 0 || !uvs__list_empty(&agenda->stranded) ||
+      uvs__executor_turn_over(agenda->here))
     return false;
 
   agenda->shortcuts--;

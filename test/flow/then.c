@@ -119,6 +119,45 @@ TEST_EACH(a_chain_of_a_million_needs_no_stack, 3) {
     fixture_finish();
 }
 
+static uv_check_t pass_counter;
+static int passes;
+
+static void count_pass(uv_check_t* check) {
+  (void) check;
+  passes++;
+}
+
+static int dawdle(uvs_future_t* self, uvs_future_t* source, void* pass) {
+  (void) self;
+  (void) source;
+  uv_sleep(2);
+  *(int*) pass = passes;
+  return 0;
+}
+
+TEST(a_chain_of_slow_links_lets_its_loop_poll_between_them) {
+  enum { LINKS = 12 };
+  pair_t pair = pair_create();
+  uvs_future_t* last = pair.future;
+  int pass_of[LINKS];
+
+  fixture_start((uvs_options_t){.threads = 1});
+  REQUIRE_OK(uv_check_init(fx.loop, &pass_counter));
+  REQUIRE_OK(uv_check_start(&pass_counter, count_pass));
+  for (int i = 0; i < LINKS; i++) {
+    uvs_future_t* source = last;
+
+    REQUIRE_OK(uvs_future_then(&last, source, fx.host, dawdle, &pass_of[i]));
+    uvs_future_release(source);
+  }
+  uvs_promise_release(pair.promise);
+
+  REQUIRE_OK(outcome_of(last));
+  REQUIRE(pass_of[LINKS - 1] > pass_of[LINKS - 2]);
+  uv_close((uv_handle_t*) &pass_counter, NULL);
+  fixture_finish();
+}
+
 static atomic_int chain_ends;
 
 static int go_on_until_told(uvs_future_t* self,
