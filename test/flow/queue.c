@@ -167,6 +167,30 @@ TEST(an_item_that_is_queued_is_refused_without_waiting_for_room) {
   service_finish();
 }
 
+static void push_while_queued(void* arg) {
+  atomic_int* result = arg;
+
+  do
+    *result = push(0);
+  while (*result == UV_EBUSY);
+}
+
+/* For ThreadSanitizer: both sides look at the item. */
+TEST(an_item_may_be_pushed_again_while_it_is_handed_back) {
+  atomic_int result = 1;
+  uv_thread_t pusher;
+
+  create_queue(2, UVS_FULL_REJECT);
+  push_first(1);
+  pusher = thread_start(push_while_queued, &result);
+  WAIT_UNTIL(result == UV_EBUSY);
+  REQUIRE_OK(service_stop(UVS_STOP_NOW));
+  thread_join(pusher);
+  REQUIRE_EQ(result, UV_ESHUTDOWN);
+  REQUIRE_EQ(jobs[0].dropped, 1);
+  service_finish();
+}
+
 static int take_batch_and_sleep(uvs_cycle_t* cycle, void* data) {
   take_batch(cycle, data);
   return sleep_forever(cycle, data);
