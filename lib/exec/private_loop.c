@@ -94,6 +94,24 @@ bool uvs__private_loop_in_use(uvs__private_loop_t* loop) {
   return found;
 }
 
+static void note_closing(uv_handle_t* handle, void* found) {
+  if (uv_is_closing(handle))
+    *(bool*) found = true;
+}
+
+/* One handle's close callback may close the next, which is then no leak. The
+ * bound is for a leaked server that goes on closing connections. */
+static void finish_closing(uvs__private_loop_t* loop) {
+  enum { MOST_PASSES = 256 };
+  bool closing = true;
+
+  for (int i = 0; closing && i < MOST_PASSES; i++) {
+    run(loop, UV_RUN_NOWAIT);
+    closing = false;
+    uv_walk(&loop->uv, note_closing, &closing);
+  }
+}
+
 typedef struct {
   uvs__leak_cb on_leak;
   void* arg;
@@ -114,9 +132,8 @@ void uvs__private_loop_close(uvs__private_loop_t* loop,
                              void* arg) {
   sweep_t sweep = {on_leak, arg};
 
-  /* The first pass lets one handle's close callback close the next. */
   uv_close((uv_handle_t*) &loop->async, NULL);
-  run(loop, UV_RUN_NOWAIT);
+  finish_closing(loop);
 
   while (uv_loop_close(&loop->uv) != 0) {
     uv_walk(&loop->uv, close_leaked, &sweep);

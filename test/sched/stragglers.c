@@ -93,6 +93,64 @@ TEST_EACH(a_leaked_handle_is_reported_and_closed, 2) {
   REQUIRE_EQ(count_descriptors(), descriptors);
 }
 
+static uv_timer_t chain[6];
+static int chain_closed;
+
+static int open_chain(uv_loop_t* loop, int index, void* data) {
+  (void) index;
+  (void) data;
+  for (int i = 0; i < COUNT_OF(chain); i++)
+    REQUIRE_OK(uv_timer_init(loop, &chain[i]));
+  return 0;
+}
+
+static void close_next(uv_handle_t* closed) {
+  (void) closed;
+  if (++chain_closed < COUNT_OF(chain))
+    uv_close((uv_handle_t*) &chain[chain_closed], close_next);
+}
+
+static void close_chain(uv_loop_t* loop, int index, void* data) {
+  (void) loop;
+  (void) index;
+  (void) data;
+  uv_close((uv_handle_t*) &chain[0], close_next);
+}
+
+/* Each takes a pass of the loop. To close one twice is fatal. */
+TEST_EACH(handles_that_close_one_after_another_are_not_leaked, 2) {
+  fixture_start((uvs_options_t){.threads = 1,
+                                .on_thread_start = open_chain,
+                                .on_abort = _i ? close_chain : NULL,
+                                .on_thread_stop = _i ? NULL : close_chain});
+  fixture_close(0);
+  fixture_finish();
+  REQUIRE_EQ(chain_closed, COUNT_OF(chain));
+  REQUIRE_EQ(recorded(UVS_EVENT_LEAKED_HANDLE).count, 0);
+}
+
+static void close_again(uv_handle_t* handle) {
+  if (uv_is_closing((uv_handle_t*) &chain[1]))
+    return;
+  REQUIRE_OK(uv_timer_init(handle->loop, &chain[0]));
+  uv_close(handle, close_again);
+}
+
+static void keep_closing(uv_loop_t* loop, int index, void* data) {
+  (void) loop;
+  (void) index;
+  (void) data;
+  uv_close((uv_handle_t*) &chain[0], close_again);
+}
+
+TEST(a_leaked_handle_that_causes_closes_for_ever_does_not_keep_its_thread) {
+  fixture_start((uvs_options_t){.threads = 1,
+                                .on_thread_start = open_chain,
+                                .on_thread_stop = keep_closing});
+  fixture_finish();
+  REQUIRE_EQ(recorded(UVS_EVENT_LEAKED_HANDLE).count, COUNT_OF(chain) - 1);
+}
+
 static void start_impatient(uvs_options_t options) {
   options.give_up_ms = GIVE_UP_MS;
   fixture_start(options);
