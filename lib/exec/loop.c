@@ -239,7 +239,7 @@ void uvs__loop_init(uvs__loop_t* loop, uvs__crew_t* crew) {
     loop->spin.limit = uvs__earlier(crew->spin_ns, REPLY_SPIN_NS);
   } else {
     loop->patience = &uvs__default_patience;
-    loop->spin.limit = uv_available_parallelism() > 1 ? REPLY_SPIN_NS : 0;
+    loop->spin.limit = REPLY_SPIN_NS;
   }
 }
 

@@ -1,4 +1,5 @@
 /* A loop of the user's as an executor. */
+#include <pthread.h>
 #include <sched.h>
 
 #include "support/fixture.h"
@@ -174,4 +175,28 @@ TEST(misuse_is_refused) {
                UV_EINVAL);
   fixture_finish();
   REQUIRE_EQ(closed.dones, 0);
+}
+
+static void attach_while_cancelled(void* finished) {
+  int state;
+
+  REQUIRE_OK(uv_loop_init(&loop));
+  REQUIRE_OK(pthread_cancel(pthread_self()));
+  REQUIRE_OK(uvs_loop_attach(&attached, &loop));
+  REQUIRE_OK(pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state));
+
+  REQUIRE_OK(uvs_executor_close(attached, NULL, NULL));
+  REQUIRE_OK(uv_run(&loop, UV_RUN_DEFAULT));
+  REQUIRE_OK(uv_loop_close(&loop));
+  *(int*) finished = 1;
+}
+
+/* uv_available_parallelism() would make it one: from libuv 1.49 it reads files.
+ * uvs_queue_work() takes the same path each time that it finds its loop idle.
+ */
+TEST(attaching_is_no_cancellation_point) {
+  int finished = 0;
+
+  run_on_plain_thread(attach_while_cancelled, &finished);
+  REQUIRE(finished);
 }
