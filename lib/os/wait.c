@@ -4,6 +4,7 @@
 
 #include "os/wait.h"
 
+#include <limits.h>
 #include <poll.h>
 #include <sched.h>
 #include <time.h>
@@ -12,13 +13,24 @@
 #include "os/thread.h"
 
 enum { SPIN_STEPS = 64, YIELD_STEPS = SPIN_STEPS + 16, NAP_NS = 20000 };
+enum { LONGEST_EXACT_NS = 100000000 };
 
+/* ppoll() is exact, but does not count the time in which the process is stopped
+ * or frozen. poll() does, and a long sleep can spare its rounding. */
 void uvs__wait_readable(int fd, uint64_t timeout_ns) {
   struct pollfd watch = {.fd = fd, .events = POLLIN};
-  struct timespec timeout = {.tv_sec = (time_t) (timeout_ns / 1000000000),
-                             .tv_nsec = (long) (timeout_ns % 1000000000)};
 
-  ppoll(&watch, 1, timeout_ns == UINT64_MAX ? NULL : &timeout, NULL);
+  if (timeout_ns == UINT64_MAX) {
+    poll(&watch, 1, -1);
+  } else if (timeout_ns <= LONGEST_EXACT_NS) {
+    const struct timespec timeout = {.tv_nsec = (long) timeout_ns};
+
+    ppoll(&watch, 1, &timeout, NULL);
+  } else {
+    uint64_t ms = (timeout_ns - 1) / 1000000 + 1;
+
+    poll(&watch, 1, ms < INT_MAX ? (int) ms : INT_MAX);
+  }
 }
 
 static void nap(void) {

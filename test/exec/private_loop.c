@@ -114,6 +114,25 @@ TEST_EACH(work_queued_by_a_timer_wakes_its_own_loop, 4) {
   fixture_finish();
 }
 
+static void note_and_close(uv_timer_t* handle) {
+  uv_close((uv_handle_t*) handle, NULL);
+  probe.dones++;
+}
+
+/* ppoll() would go on to sleep for all that was left before the stop. */
+TEST(a_timer_that_came_due_while_the_process_was_stopped_is_not_put_off) {
+  uint64_t continued;
+
+  fixture_start((uvs_options_t){.threads = 1});
+  call_from_timer(fx.pool, note_and_close, 2500);
+  run_host_for(50);
+  stop_process_for(2500);
+  continued = uv_hrtime();
+  WAIT_UNTIL(probe.dones == 1);
+  REQUIRE(ms_since(continued) < 2000);
+  fixture_finish();
+}
+
 static void stop_loop(uv_timer_t* handle) {
   uv_stop(handle->loop);
   probe.dones++;

@@ -1,7 +1,10 @@
 #include "support/process.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "support/test.h"
 
@@ -51,4 +54,18 @@ int count_handles(uv_loop_t* loop) {
 
   uv_walk(loop, count_handle, &count);
   return count;
+}
+
+void stop_process_for(unsigned ms) {
+  pid_t parent = getpid();
+  pid_t child = fork();
+
+  REQUIRE(child >= 0);
+  if (child == 0) {
+    kill(parent, SIGSTOP);
+    uv_sleep(ms);
+    kill(parent, SIGCONT);
+    _exit(0);
+  }
+  REQUIRE_EQ(waitpid(child, NULL, 0), child);
 }

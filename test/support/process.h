@@ -14,4 +14,7 @@ void unlimit_descriptors(void);
 /* Open or closing, the library's included. */
 int count_handles(uv_loop_t* loop);
 
+/* Stops this process, and has a child continue it. */
+void stop_process_for(unsigned ms);
+
 #endif

@@ -1,9 +1,6 @@
 /* The watchdog's events, from a live scheduler. */
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "support/fixture.h"
 
@@ -189,21 +186,6 @@ TEST(short_tasks_a_yielding_task_and_an_idle_thread_raise_no_alarm) {
   REQUIRE_EQ(recorded(UVS_EVENT_SLOW_TASK).count, 0);
   REQUIRE_EQ(fixture_stats().deadlocks_suspected, 0);
   finish(0);
-}
-
-/* Stops this process, and has a child continue it. */
-static void stop_process_for(unsigned ms) {
-  pid_t parent = getpid();
-  pid_t child = fork();
-
-  REQUIRE(child >= 0);
-  if (child == 0) {
-    kill(parent, SIGSTOP);
-    uv_sleep(ms);
-    kill(parent, SIGCONT);
-    _exit(0);
-  }
-  REQUIRE_EQ(waitpid(child, NULL, 0), child);
 }
 
 TEST(a_stopped_process_raises_no_alarm_when_it_is_continued) {
