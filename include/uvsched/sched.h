@@ -52,7 +52,7 @@ typedef struct {
   int32_t threads;       /* M; the CPU count clamped to 2..4 */
   int32_t max_threads;   /* M; at most 1024 */
   int32_t keep_alive_ms; /* * 60000 */
-  size_t stack_size;     /* libuv's */
+  size_t stack_size;     /* libuv's; raised to 128 KiB if less */
   int32_t nice;          /* inherited; -20 to 19 */
   int32_t spin_us;       /* * longest wait for more work before sleeping; 20 */
 

@@ -14,6 +14,9 @@
 
 enum { THREAD_NAME_MAX = 15 }; /* Linux's limit */
 
+/* libuv allows 16 KiB, which its own poll phase overflows. */
+enum { SMALLEST_STACK = 128 * 1024 };
+
 int uvs__thread_start(uv_thread_t* thread,
                       size_t stack_size,
                       uv_thread_cb main,
@@ -25,6 +28,9 @@ int uvs__thread_start(uv_thread_t* thread,
   sigset_t blocked;
   sigset_t saved;
   int err;
+
+  if (stack_size != 0 && stack_size < SMALLEST_STACK)
+    options.stack_size = SMALLEST_STACK;
 
   sigfillset(&blocked);
   for (size_t i = 0; i < sizeof(faults) / sizeof(faults[0]); i++)
@@ -54,9 +60,13 @@ void uvs__thread_set_name(const char* name, const char* suffix) {
 
 int uvs__thread_set_nice(int nice) {
   /* Linux keeps a nice value for each thread. */
-  if (setpriority(PRIO_PROCESS, (id_t) gettid(), nice) != 0)
-    return uv_translate_sys_error(errno);
-  return 0;
+  if (setpriority(PRIO_PROCESS, (id_t) gettid(), nice) == 0)
+    return 0;
+
+  /* It was born nicer than that, and only privilege could undo it. */
+  if (errno == EACCES && nice > 0)
+    return 0;
+  return uv_translate_sys_error(errno);
 }
 
 bool uvs__thread_allow_cancel(bool allow) {

@@ -83,6 +83,18 @@ TEST_EACH(the_stack_has_the_size_asked_for, 2) {
   fixture_finish();
 }
 
+/* The system's least stack is smaller than what a pass of a loop needs. */
+TEST(the_smallest_stack_runs_a_loop) {
+  uvs_options_t options = {.flags = UVS_OWN_HOST, .stack_size = 1};
+  uvs_sched_t* sched;
+  probe_t probe = {0};
+
+  REQUIRE_OK(uvs_sched_create(&sched, &options));
+  REQUIRE_OK(probe_submit(uvs_pool(sched), &probe));
+  REQUIRE_OK(uvs_sched_destroy(sched, UVS_FOREVER));
+  REQUIRE_EQ(probe.dones, 1);
+}
+
 /* On Linux each thread has a nice value of its own. */
 static int own_nice(void) {
   return getpriority(PRIO_PROCESS, (id_t) gettid());
@@ -102,6 +114,34 @@ TEST_EACH(nice_is_inherited_or_set_on_the_private_threads_alone, 2) {
   REQUIRE_EQ(call_on_worker(1, get_nice, NULL), _i ? 19 : inherited);
   REQUIRE_EQ(own_nice(), inherited);
   fixture_finish();
+}
+
+/* From here on, no thread may lower its nice value. */
+static void give_up_privileges(void) {
+  const struct rlimit none = {0, 0};
+  const uid_t nobody = 65534;
+
+  REQUIRE_OK(setrlimit(RLIMIT_NICE, &none));
+  if (geteuid() == 0)
+    REQUIRE_OK(seteuid(nobody));
+}
+
+/* As under nice(1), or when a nicer thread's task is the first to need it. */
+TEST_EACH(a_thread_that_is_born_nicer_than_asked_stays_so, 2) {
+  give_up_privileges();
+  REQUIRE_OK(setpriority(PRIO_PROCESS, (id_t) gettid(), 19));
+  fixture_start((uvs_options_t){.nice = 5, .flags = _i ? UVS_LAZY_START : 0});
+  REQUIRE_EQ(call_on_worker(0, get_nice, NULL), 19);
+  fixture_finish();
+}
+
+TEST(a_negative_nice_needs_the_privilege) {
+  uvs_options_t options = {.nice = -20, .flags = UVS_OWN_HOST};
+  uvs_sched_t* sched;
+
+  give_up_privileges();
+  REQUIRE_OK(setpriority(PRIO_PROCESS, (id_t) gettid(), 19));
+  REQUIRE_EQ(uvs_sched_create(&sched, &options), UV_EACCES);
 }
 
 static void record_nice(uv_work_t* req) {
