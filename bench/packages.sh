@@ -2,5 +2,6 @@
 
 # bench_packages: get what building the benchmarks needs.
 bench_packages() {
-  need "${LIBRARY_PACKAGES[@]}" g++ libglib2.0-dev libasio-dev libtbb-dev libevent-dev
+  need "${LIBRARY_PACKAGES[@]}" "${REDIS_PACKAGES[@]}" \
+    g++ libglib2.0-dev libasio-dev libtbb-dev libevent-dev
 }
