@@ -1,8 +1,10 @@
 /* A private thread's name, stack, nice value and signal mask. */
+#include <linux/capability.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "support/fixture.h"
@@ -116,14 +118,15 @@ TEST_EACH(nice_is_inherited_or_set_on_the_private_threads_alone, 2) {
   fixture_finish();
 }
 
-/* From here on, no thread may lower its nice value. */
+/* From here on, neither this thread nor those it starts may lower their nice
+ * value. The user stays the same, or LeakSanitizer could not stop them. */
 static void give_up_privileges(void) {
   const struct rlimit none = {0, 0};
-  const uid_t nobody = 65534;
+  struct __user_cap_header_struct self = {_LINUX_CAPABILITY_VERSION_3, 0};
+  struct __user_cap_data_struct nothing[_LINUX_CAPABILITY_U32S_3] = {0};
 
   REQUIRE_OK(setrlimit(RLIMIT_NICE, &none));
-  if (geteuid() == 0)
-    REQUIRE_OK(seteuid(nobody));
+  REQUIRE_EQ(syscall(SYS_capset, &self, nothing), 0);
 }
 
 /* As under nice(1), or when a nicer thread's task is the first to need it. */
