@@ -21,7 +21,7 @@ typedef struct {
 } compaction_stats_t;
 
 /* The writer must exist from the first of these to the last. */
-void compaction_start(compaction_mode_t mode, int checkpoint_kb);
+void compaction_start(compaction_mode_t chosen, int checkpoint_kb);
 /* Settles when no cycle will run again. */
 uvs_future_t* compaction_stop(void);
 void compaction_close(void);

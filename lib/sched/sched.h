@@ -55,8 +55,8 @@ static inline bool uvs__sched_on_host(uvs_sched_t* sched) {
   return uvs__loop_is_mine(&sched->crew.host.executor);
 }
 
-int uvs__sched_create(uvs_sched_t** result,
-                      const uvs_options_t* given,
+int uvs__sched_create(uvs_sched_t** sched,
+                      const uvs_options_t* options,
                       bool shared);
 
 #endif

@@ -136,7 +136,7 @@ TEST(bad_input_ends_the_connection_after_the_replies_owed) {
 }
 
 TEST(a_command_may_have_32_mib) {
-  const size_t most = (size_t) 32 * MIB - strlen("SETk");
+  const size_t most = 32 * MIB - strlen("SETk");
   char* value = site_content(most + 1);
   int fd = kv_start(ISOLATED);
   int bad = client_connect();

@@ -12,7 +12,7 @@
 enum { PACED = ISOLATED + 1, MODES };
 
 #define MB 1000000
-#define MIB (1024 * 1024)
+#define MIB ((size_t) 1 << 20)
 
 /* Sanitized runs are there to find faults, and do less of the same work. */
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
