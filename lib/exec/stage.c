@@ -22,9 +22,10 @@ void uvs__stage_begin_turn(uvs__stage_t* stage) {
 bool uvs__stage_look_at_clock(uvs__stage_t* stage) {
   uint64_t now = uv_hrtime();
 
+  /* A turn that is over may be asked again, with no job in between. */
   if (now - stage->now > UVS__TURN_NS / 2)
     stage->pace = 1;
-  else if (stage->pace < FASTEST_PACE)
+  else if (now < stage->turn_end && stage->pace < FASTEST_PACE)
     stage->pace *= 2;
   stage->now = now;
   uvs__stage_publish_time(stage, now);

@@ -153,7 +153,8 @@ TEST(a_chain_of_slow_links_lets_its_loop_poll_between_them) {
   uvs_promise_release(pair.promise);
 
   REQUIRE_OK(outcome_of(last));
-  REQUIRE(pass_of[LINKS - 1] > pass_of[LINKS - 2]);
+  for (int i = 1; i < LINKS; i++)
+    REQUIRE(pass_of[i] > pass_of[i - 1]);
   uv_close((uv_handle_t*) &pass_counter, NULL);
   fixture_finish();
 }
