@@ -1,28 +1,65 @@
 #include "support/process.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "support/test.h"
 
-static int count_entries(const char* directory) {
+/* libuv 1.45 to 1.48 has the kernel add io_uring threads, which come and go in
+ * their own time. One that has just gone is no thread either. */
+static bool is_user_thread(const char* id) {
+  enum { PF_IO_WORKER = 0x10, FIELDS_FROM_NAME_TO_FLAGS = 7 };
+  char text[256];
+  const char* field;
+  ssize_t length;
+  int fd;
+
+  snprintf(text, sizeof(text), "/proc/self/task/%s/stat", id);
+  fd = open(text, O_RDONLY);
+  if (fd == -1) {
+    REQUIRE(errno == ENOENT || errno == ESRCH);
+    return false;
+  }
+  length = read(fd, text, sizeof(text) - 1);
+  close(fd);
+  if (length <= 0)
+    return false;
+
+  text[length] = '\0';
+  field = strrchr(text, ')');
+  for (int i = 0; i < FIELDS_FROM_NAME_TO_FLAGS && field != NULL; i++)
+    field = strchr(field + 1, ' ');
+  REQUIRE(field != NULL);
+  return (strtoul(field, NULL, 10) & PF_IO_WORKER) == 0;
+}
+
+int count_threads(void) {
+  uv_dirent_t entry;
   uv_fs_t req;
-  int count = uv_fs_scandir(NULL, &req, directory, 0, NULL);
+  int count = 0;
+
+  REQUIRE(uv_fs_scandir(NULL, &req, "/proc/self/task", 0, NULL) > 0);
+  while (uv_fs_scandir_next(&req, &entry) == 0)
+    count += is_user_thread(entry.name);
+  uv_fs_req_cleanup(&req);
+  return count;
+}
+
+int count_descriptors(void) {
+  uv_fs_t req;
+  int count = uv_fs_scandir(NULL, &req, "/proc/self/fd", 0, NULL);
 
   uv_fs_req_cleanup(&req);
   REQUIRE(count > 0);
   return count;
-}
-
-int count_threads(void) {
-  return count_entries("/proc/self/task");
-}
-
-int count_descriptors(void) {
-  return count_entries("/proc/self/fd");
 }
 
 static struct rlimit normal_limit;
