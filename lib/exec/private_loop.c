@@ -14,6 +14,10 @@ int uvs__private_loop_create(uvs__private_loop_t** result) {
   if (loop == NULL)
     return UV_ENOMEM;
 
+  err = uvs__wait_timer_open(&loop->sleep_timer);
+  if (err != 0)
+    goto fail_timer;
+
   err = uvs__uv_loop_init(&loop->uv);
   if (err != 0)
     goto fail_loop;
@@ -32,6 +36,8 @@ int uvs__private_loop_create(uvs__private_loop_t** result) {
 fail_async:
   uv_loop_close(&loop->uv);
 fail_loop:
+  uvs__wait_timer_close(loop->sleep_timer);
+fail_timer:
   uvs__free(loop);
   return err;
 }
@@ -67,7 +73,7 @@ void uvs__private_loop_sleep(uvs__private_loop_t* loop, uint64_t deadline) {
     timeout = uvs__earlier(timeout, (uint64_t) timeout_ms * UVS__MS);
 
   if (timeout > 0)
-    uvs__wait_readable(uv_backend_fd(&loop->uv), timeout);
+    uvs__wait_readable(uv_backend_fd(&loop->uv), loop->sleep_timer, timeout);
 
   /* Jobs come before the next pass, and their timers count from this. */
   uv_update_time(&loop->uv);
@@ -132,6 +138,7 @@ void uvs__private_loop_close(uvs__private_loop_t* loop,
                              void* arg) {
   sweep_t sweep = {on_leak, arg};
 
+  uvs__wait_timer_close(loop->sleep_timer);
   uv_close((uv_handle_t*) &loop->async, NULL);
   finish_closing(loop);
 

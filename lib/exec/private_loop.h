@@ -12,6 +12,7 @@
 typedef struct {
   uv_loop_t uv;
   uv_async_t async;
+  int sleep_timer;
   bool running; /* inside uv_run() */
   uvs__known_loop_t known;
   uvs__link_t grave;

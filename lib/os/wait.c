@@ -4,32 +4,48 @@
 
 #include "os/wait.h"
 
-#include <limits.h>
+#include <errno.h>
 #include <poll.h>
 #include <sched.h>
+#include <sys/timerfd.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "os/cpu.h"
 #include "os/thread.h"
 
 enum { SPIN_STEPS = 64, YIELD_STEPS = SPIN_STEPS + 16, NAP_NS = 20000 };
-enum { LONGEST_EXACT_NS = 100000000 };
+enum { LONGEST_RELATIVE_NS = 100000000, NS_PER_SECOND = 1000000000 };
 
-/* ppoll() is exact, but does not count the time in which the process is stopped
- * or frozen. poll() does, and a long sleep can spare its rounding. */
-void uvs__wait_readable(int fd, uint64_t timeout_ns) {
-  struct pollfd watch = {.fd = fd, .events = POLLIN};
+int uvs__wait_timer_open(int* timer) {
+  *timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+  return *timer != -1 ? 0 : uv_translate_sys_error(errno);
+}
+
+void uvs__wait_timer_close(int timer) {
+  bool cancellable = uvs__thread_allow_cancel(false);
+
+  close(timer);
+  uvs__thread_allow_cancel(cancellable);
+}
+
+/* The timeout of ppoll(), which on arm64 also serves poll(), stands still while
+ * the process is stopped or frozen. Only a short sleep can afford that. */
+void uvs__wait_readable(int fd, int timer, uint64_t timeout_ns) {
+  struct pollfd watches[] = {{.fd = fd, .events = POLLIN},
+                             {.fd = timer, .events = POLLIN}};
+  const struct itimerspec timeout = {
+      .it_value = {.tv_sec = (time_t) (timeout_ns / NS_PER_SECOND),
+                   .tv_nsec = (long) (timeout_ns % NS_PER_SECOND)}};
 
   if (timeout_ns == UINT64_MAX) {
-    poll(&watch, 1, -1);
-  } else if (timeout_ns <= LONGEST_EXACT_NS) {
-    const struct timespec timeout = {.tv_nsec = (long) timeout_ns};
-
-    ppoll(&watch, 1, &timeout, NULL);
+    poll(watches, 1, -1);
+  } else if (timeout_ns <= LONGEST_RELATIVE_NS) {
+    ppoll(watches, 1, &timeout.it_value, NULL);
   } else {
-    uint64_t ms = (timeout_ns - 1) / 1000000 + 1;
-
-    poll(&watch, 1, ms < INT_MAX ? (int) ms : INT_MAX);
+    /* This also forgets an earlier expiry. */
+    timerfd_settime(timer, 0, &timeout, NULL);
+    poll(watches, 2, -1);
   }
 }
 

@@ -6,9 +6,13 @@
 #include <stdint.h>
 #include <uv.h>
 
+/* The descriptor that ends a long uvs__wait_readable(). One thread uses it. */
+int uvs__wait_timer_open(int* timer);
+void uvs__wait_timer_close(int timer);
+
 /* Sleeps until `fd` is readable, or for `timeout_ns` (UINT64_MAX: for ever).
  * It may return early. */
-void uvs__wait_readable(int fd, uint64_t timeout_ns);
+void uvs__wait_readable(int fd, int timer, uint64_t timeout_ns);
 
 /* One wait on `cond`, or false if `deadline`, a uv_hrtime(), has passed. */
 bool uvs__wait_signalled(uv_cond_t* cond, uv_mutex_t* mutex, uint64_t deadline);

@@ -78,10 +78,20 @@ int uv_backend_timeout(const uv_loop_t* loop) {
   return uv_loop_alive(loop) && find(loop, CLOSING) == NULL ? -1 : 0;
 }
 
-void uvs__wait_readable(int fd, uint64_t timeout_ns) {
+int uvs__wait_timer_open(int* timer) {
+  *timer = -1;
+  return 0;
+}
+
+void uvs__wait_timer_close(int timer) {
+  (void) timer;
+}
+
+void uvs__wait_readable(int fd, int timer, uint64_t timeout_ns) {
   loop_state_t* state = descriptors[fd];
   bool readable = true;
 
+  (void) timer;
   /* A swap, unlike a load, is never stale. */
   if (!atomic_compare_exchange_strong_explicit(&state->readable,
                                                &readable,
@@ -106,7 +116,7 @@ static void run_once(uv_loop_t* loop, bool may_block) {
   uv_handle_t* handle;
 
   if (may_block && uv_backend_timeout(loop) != 0)
-    uvs__wait_readable(uv_backend_fd(loop), UVS__NEVER);
+    uvs__wait_readable(uv_backend_fd(loop), -1, UVS__NEVER);
   if (atomic_exchange_explicit(
           &state_of(loop)->readable, false, memory_order_relaxed))
     uv_walk(loop, deliver, NULL);
