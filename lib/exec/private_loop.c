@@ -4,6 +4,7 @@
 #include "base/time.h"
 #include "exec/handle.h"
 #include "os/loop_init.h"
+#include "os/thread.h"
 #include "os/wait.h"
 #include "uvsched/executor.h"
 
@@ -36,7 +37,7 @@ int uvs__private_loop_create(uvs__private_loop_t** result) {
 fail_async:
   uv_loop_close(&loop->uv);
 fail_loop:
-  uvs__wait_timer_close(loop->sleep_timer);
+  uvs__close_nocancel(loop->sleep_timer);
 fail_timer:
   uvs__free(loop);
   return err;
@@ -138,7 +139,7 @@ void uvs__private_loop_close(uvs__private_loop_t* loop,
                              void* arg) {
   sweep_t sweep = {on_leak, arg};
 
-  uvs__wait_timer_close(loop->sleep_timer);
+  uvs__close_nocancel(loop->sleep_timer);
   uv_close((uv_handle_t*) &loop->async, NULL);
   finish_closing(loop);
 

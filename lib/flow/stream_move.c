@@ -36,21 +36,13 @@ typedef struct {
   int referenced;
 } move_t;
 
-/* close() is a cancellation point, which uv_close() is not. */
-static void close_duplicate(const move_t* move) {
-  bool cancellable = uvs__thread_allow_cancel(false);
-
-  close(move->fd);
-  uvs__thread_allow_cancel(cancellable);
-}
-
 static void release(move_t* move) {
   /* Pairs with itself: the last to let go sees what the other wrote. */
   if (atomic_fetch_sub_explicit(&move->holds, 1, memory_order_acq_rel) > 1)
     return;
 
   if (move->fd != -1) {
-    close_duplicate(move);
+    uvs__close_nocancel(move->fd);
     move->cb(move->stream, move->status);
   }
   uvs__free(move);
@@ -196,7 +188,7 @@ int uvs_stream_move(uv_stream_t* stream, uvs_executor_t* to, uvs_move_cb cb) {
   return 0;
 
 fail_home:
-  close_duplicate(move);
+  uvs__close_nocancel(move->fd);
 fail_dup:
   uvs__free(move);
   return err;

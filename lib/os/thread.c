@@ -77,6 +77,13 @@ bool uvs__thread_allow_cancel(bool allow) {
   return previous == PTHREAD_CANCEL_ENABLE;
 }
 
+void uvs__close_nocancel(int fd) {
+  bool cancellable = uvs__thread_allow_cancel(false);
+
+  close(fd);
+  uvs__thread_allow_cancel(cancellable);
+}
+
 void uvs__thread_guard(uv_thread_cb body, uv_thread_cb on_exit, void* arg) {
   pthread_cleanup_push(on_exit, arg);
   body(arg);

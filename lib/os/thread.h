@@ -31,6 +31,8 @@ int uvs__thread_set_nice(int nice);
 
 /* Whether pthread_cancel() may act; returns the previous setting. */
 bool uvs__thread_allow_cancel(bool allow);
+/* close(), but no cancellation point. */
+void uvs__close_nocancel(int fd);
 
 /* Calls `body`. If the thread exits or is cancelled inside it, `on_exit` runs
  * on the way out. */

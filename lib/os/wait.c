@@ -9,7 +9,6 @@
 #include <sched.h>
 #include <sys/timerfd.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "os/cpu.h"
 #include "os/thread.h"
@@ -20,13 +19,6 @@ enum { LONGEST_RELATIVE_NS = 100000000, NS_PER_SECOND = 1000000000 };
 int uvs__wait_timer_open(int* timer) {
   *timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
   return *timer != -1 ? 0 : uv_translate_sys_error(errno);
-}
-
-void uvs__wait_timer_close(int timer) {
-  bool cancellable = uvs__thread_allow_cancel(false);
-
-  close(timer);
-  uvs__thread_allow_cancel(cancellable);
 }
 
 /* The timeout of ppoll(), which on arm64 also serves poll(), stands still while

@@ -8,7 +8,6 @@
 
 /* The descriptor that ends a long uvs__wait_readable(). One thread uses it. */
 int uvs__wait_timer_open(int* timer);
-void uvs__wait_timer_close(int timer);
 
 /* Sleeps until `fd` is readable, or for `timeout_ns` (UINT64_MAX: for ever).
  * It may return early. */

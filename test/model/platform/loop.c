@@ -83,10 +83,6 @@ int uvs__wait_timer_open(int* timer) {
   return 0;
 }
 
-void uvs__wait_timer_close(int timer) {
-  (void) timer;
-}
-
 void uvs__wait_readable(int fd, int timer, uint64_t timeout_ns) {
   loop_state_t* state = descriptors[fd];
   bool readable = true;

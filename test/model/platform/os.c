@@ -61,6 +61,10 @@ bool uvs__thread_allow_cancel(bool allow) {
   return allow;
 }
 
+void uvs__close_nocancel(int fd) {
+  (void) fd;
+}
+
 void uvs__thread_guard(uv_thread_cb body, uv_thread_cb on_exit, void* arg) {
   (void) on_exit;
   body(arg);
