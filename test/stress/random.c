@@ -2,16 +2,16 @@
  * their hosts and an attached loop serve three producers and their own tasks,
  * which submit, cancel, reschedule, yield, overflow, move streams and kill
  * threads, until everything is closed in mid-flight. world/oracle.h and
- * world/errand.c check each task, and world/world.c the counters.
+ * world/task.c check each task, and world/world.c the counters.
  *
  * The STRESS_ variables below set the amounts; `test/run soak` raises them. */
 
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "stress/world/courier.h"
-#include "stress/world/errand.h"
 #include "stress/world/soak.h"
+#include "stress/world/stream.h"
+#include "stress/world/task.h"
 #include "stress/world/world.h"
 
 enum {
@@ -22,21 +22,21 @@ enum {
 
 typedef struct {
   int index;
-  dice_t dice;
+  rng_t rng;
   uv_thread_t thread;
 } producer_t;
 
 /* The pauses let threads go to sleep and retire, and keep the backlog short. */
-static void produce_burst(dice_t* dice) {
-  for (int i = roll(dice, BURST); i >= 0; i--)
-    errand_start(dice);
-  errand_meddle(dice);
-  if (one_in(dice, 64))
-    uv_sleep((unsigned) roll(dice, 3));
+static void produce_burst(rng_t* rng) {
+  for (int i = rng_below(rng, BURST); i >= 0; i--)
+    task_start(rng);
+  task_cancel_or_reschedule(rng);
+  if (one_in(rng, 64))
+    uv_sleep((unsigned) rng_below(rng, 3));
 }
 
-static void look_on(dice_t* dice) {
-  const model_t* model = &world.models[roll(dice, SCHEDULERS)];
+static void poll_scheduler(rng_t* rng) {
+  const model_t* model = &world.models[rng_below(rng, SCHEDULERS)];
   uvs_stats_t stats;
 
   uvs_sched_stats(model->sched, &stats);
@@ -44,8 +44,8 @@ static void look_on(dice_t* dice) {
           stats.executed + stats.cancelled + stats.expired + stats.discarded);
 
   if (world.stopping)
-    REQUIRE_OK(one_in(dice, 4) ? uvs_sched_abort(model->sched)
-                               : uvs_sched_shutdown(model->sched));
+    REQUIRE_OK(one_in(rng, 4) ? uvs_sched_abort(model->sched)
+                              : uvs_sched_shutdown(model->sched));
   else if (uvs_sched_prestart(model->sched) != 0)
     REQUIRE(world.stopping);
 }
@@ -53,19 +53,19 @@ static void look_on(dice_t* dice) {
 static void produce(void* arg) {
   producer_t* producer = arg;
 
-  errand_become_producer(producer->index);
+  become_producer(producer->index);
   while (world.budget > 0) {
-    produce_burst(&producer->dice);
-    if (one_in(&producer->dice, 32))
-      look_on(&producer->dice);
+    produce_burst(&producer->rng);
+    if (one_in(&producer->rng, 32))
+      poll_scheduler(&producer->rng);
   }
 }
 
-static void produce_on_host(dice_t* dice, long long until_budget) {
+static void produce_on_host(rng_t* rng, long long until_budget) {
   while (world.budget > until_budget) {
-    produce_burst(dice);
-    if (!courier_busy())
-      courier_start(dice);
+    produce_burst(rng);
+    if (!stream_busy())
+      stream_start(rng);
     uv_run(fx.loop, UV_RUN_NOWAIT);
   }
 }
@@ -73,28 +73,28 @@ static void produce_on_host(dice_t* dice, long long until_budget) {
 /* Returns the number of tasks that were accepted. */
 static uint64_t run_cycle(uint64_t seed, int attempts, int threads) {
   producer_t producers[PRODUCERS];
-  dice_t dice = {seed};
+  rng_t rng = {seed};
   int stop_at;
 
-  world_start(&dice, threads);
+  world_start(&rng, threads);
   world.budget = attempts;
   world.death_odds = 1 + attempts / DEATHS_PER_CYCLE;
-  stop_at = roll(&dice, 1 + attempts / 4);
+  stop_at = rng_below(&rng, 1 + attempts / 4);
   for (int i = 0; i < PRODUCERS; i++)
-    producers[i] = (producer_t){.index = i, .dice = new_dice(&dice)};
+    producers[i] = (producer_t){.index = i, .rng = rng_split(&rng)};
 
-  errand_become_producer(0);
+  become_producer(0);
   for (int i = 1; i < PRODUCERS; i++)
     producers[i].thread = thread_start(produce, &producers[i]);
-  produce_on_host(&producers[0].dice, stop_at);
-  world_stop(&dice);
-  produce_on_host(&producers[0].dice, 0);
+  produce_on_host(&producers[0].rng, stop_at);
+  world_stop(&rng);
+  produce_on_host(&producers[0].rng, 0);
 
   for (int i = 1; i < PRODUCERS; i++)
     thread_join(producers[i].thread);
   world_finish();
-  errand_forget_all();
-  REQUIRE(!courier_busy());
+  task_release_all();
+  REQUIRE(!stream_busy());
   return world.accepted;
 }
 

@@ -8,56 +8,58 @@ static uv_thread_t destroyer;
 static uint64_t destroy_grace_ms;
 static bool serials_close_late;
 static uv_thread_t attached_thread;
-static uv_async_t attached_keeper;
+static uv_async_t attached_keep_alive;
 
-static site_t* add_site(model_t* model, int kind, uvs_executor_t* executor) {
-  site_t* site = &world.sites[world.site_count++];
+static target_t* add_target(model_t* model,
+                            int kind,
+                            uvs_executor_t* executor) {
+  target_t* target = &world.targets[world.target_count++];
 
-  site->executor = executor;
-  site->model = model;
-  site->kind = kind;
-  site->users = 1;
-  return site;
+  target->executor = executor;
+  target->model = model;
+  target->kind = kind;
+  target->users = 1;
+  return target;
 }
 
-site_t* site_of(const uvs_executor_t* executor) {
-  for (int i = 0; i < world.site_count; i++) {
-    if (world.sites[i].executor == executor)
-      return &world.sites[i];
+target_t* target_of(const uvs_executor_t* executor) {
+  for (int i = 0; i < world.target_count; i++) {
+    if (world.targets[i].executor == executor)
+      return &world.targets[i];
   }
   test_fail(__FILE__, __LINE__, "an executor that nobody was given");
 }
 
-site_t* site_pick(dice_t* dice) {
+target_t* target_pick(rng_t* rng) {
   for (;;) {
-    site_t* site = &world.sites[roll(dice, world.site_count)];
-    int users = site->users;
+    target_t* target = &world.targets[rng_below(rng, world.target_count)];
+    int users = target->users;
 
     if (users > 0 &&
-        atomic_compare_exchange_weak(&site->users, &users, users + 1))
-      return site;
+        atomic_compare_exchange_weak(&target->users, &users, users + 1))
+      return target;
   }
 }
 
-static void on_site_closed(void* arg, int status) {
-  site_t* site = arg;
+static void on_target_closed(void* arg, int status) {
+  target_t* target = arg;
 
   REQUIRE_OK(status);
-  REQUIRE(!site->occupied);
-  if (site->kind == ON_ATTACHED)
-    uv_close((uv_handle_t*) &attached_keeper, NULL);
-  REQUIRE(!atomic_exchange(&site->closed, true));
+  REQUIRE(!target->occupied);
+  if (target->kind == ON_ATTACHED)
+    uv_close((uv_handle_t*) &attached_keep_alive, NULL);
+  REQUIRE(!atomic_exchange(&target->closed, true));
 }
 
-void site_leave(site_t* site) {
-  if (--site->users == 0)
-    REQUIRE_OK(uvs_executor_close(site->executor, on_site_closed, site));
+void target_release(target_t* target) {
+  if (--target->users == 0)
+    REQUIRE_OK(uvs_executor_close(target->executor, on_target_closed, target));
 }
 
-static void leave_sites(int kind) {
-  for (int i = 0; i < world.site_count; i++) {
-    if (world.sites[i].kind == kind)
-      site_leave(&world.sites[i]);
+static void release_targets(int kind) {
+  for (int i = 0; i < world.target_count; i++) {
+    if (world.targets[i].kind == kind)
+      target_release(&world.targets[i]);
   }
 }
 
@@ -66,9 +68,9 @@ static void run_attached(void* ready) {
   uv_loop_t loop;
 
   REQUIRE_OK(uv_loop_init(&loop));
-  REQUIRE_OK(uv_async_init(&loop, &attached_keeper, NULL));
+  REQUIRE_OK(uv_async_init(&loop, &attached_keep_alive, NULL));
   REQUIRE_OK(uvs_loop_attach(&executor, &loop));
-  add_site(NULL, ON_ATTACHED, executor)->thread = uv_thread_self();
+  add_target(NULL, ON_ATTACHED, executor)->thread = uv_thread_self();
   latch_open(ready);
   REQUIRE_OK(uv_run(&loop, UV_RUN_DEFAULT));
   REQUIRE_OK(uv_loop_close(&loop));
@@ -84,7 +86,7 @@ static void check_event(const uvs_event_t* event, void* data) {
   REQUIRE(event->kind != UVS_EVENT_LEAKED_HANDLE);
 }
 
-static uvs_options_t pick_options(dice_t* dice, int threads) {
+static uvs_options_t pick_options(rng_t* rng, int threads) {
   static const uint32_t flags[] = {UVS_LAZY_START,
                                    UVS_CORE_TIMEOUT,
                                    UVS_GROW_WHEN_FULL,
@@ -94,50 +96,50 @@ static uvs_options_t pick_options(dice_t* dice, int threads) {
   uvs_options_t options = {.flags = UVS_BLOCKING, .on_event = check_event};
 
   for (int i = 0; i < COUNT_OF(flags); i++)
-    options.flags |= one_in(dice, 3) ? flags[i] : 0;
-  options.threads = threads != 0 ? threads : 1 + roll(dice, 4);
-  options.max_threads = options.threads + roll(dice, 3);
-  options.keep_alive_ms = roll(dice, 2);
-  options.spin_us = one_in(dice, 2) ? UVS_OFF : 0;
-  options.queue_capacity = capacities[roll(dice, COUNT_OF(capacities))];
-  options.full_policy = roll(dice, UVS_FULL_DISCARD_OLDEST + 1);
-  options.on_full = one_in(dice, 4) ? any_policy : NULL;
-  options.max_wait_ms.low = roll(dice, 2);
-  options.watchdog_interval_ms = roll(dice, 2);
-  options.restart_policy = one_in(dice, 3) ? 1 + roll(dice, 2) : 0;
+    options.flags |= one_in(rng, 3) ? flags[i] : 0;
+  options.threads = threads != 0 ? threads : 1 + rng_below(rng, 4);
+  options.max_threads = options.threads + rng_below(rng, 3);
+  options.keep_alive_ms = rng_below(rng, 2);
+  options.spin_us = one_in(rng, 2) ? UVS_OFF : 0;
+  options.queue_capacity = capacities[rng_below(rng, COUNT_OF(capacities))];
+  options.full_policy = rng_below(rng, UVS_FULL_DISCARD_OLDEST + 1);
+  options.on_full = one_in(rng, 4) ? any_policy : NULL;
+  options.max_wait_ms.low = rng_below(rng, 2);
+  options.watchdog_interval_ms = rng_below(rng, 2);
+  options.restart_policy = one_in(rng, 3) ? 1 + rng_below(rng, 2) : 0;
   /* Set, for the paths that it takes, but never reached. */
-  options.give_up_ms = one_in(dice, 4) ? 10 * DEADLINE_MS : 0;
+  options.give_up_ms = one_in(rng, 4) ? 10 * DEADLINE_MS : 0;
   return options;
 }
 
-static void note_thread(void* site) {
-  ((site_t*) site)->thread = uv_thread_self();
+static void note_thread(void* target) {
+  ((target_t*) target)->thread = uv_thread_self();
 }
 
-static void start_model(model_t* model, dice_t* dice) {
+static void start_model(model_t* model, rng_t* rng) {
   int threads = model->options.threads;
-  int first = roll(dice, threads);
+  int first = rng_below(rng, threads);
   uvs_executor_t* serial;
-  site_t* host;
+  target_t* host;
 
   REQUIRE_OK(uvs_sched_create(&model->sched, &model->options));
   uvs_sched_retain(model->sched);
-  add_site(model, ON_POOL, uvs_pool(model->sched));
-  host = add_site(model, ON_HOST, uvs_host(model->sched));
+  add_target(model, ON_POOL, uvs_pool(model->sched));
+  host = add_target(model, ON_HOST, uvs_host(model->sched));
   call_on(host->executor, note_thread, host);
 
   for (int i = 0; i < 2; i++) {
     int index = (first + i) % threads;
 
     REQUIRE_OK(uvs_serial_create(&serial, model->sched));
-    add_site(model, ON_SERIAL, serial);
+    add_target(model, ON_SERIAL, serial);
     if (i < threads)
-      add_site(model, ON_WORKER, uvs_worker(model->sched, (uint64_t) index))
+      add_target(model, ON_WORKER, uvs_worker(model->sched, (uint64_t) index))
           ->index = index;
   }
 }
 
-void world_start(dice_t* dice, int threads) {
+void world_start(rng_t* rng, int threads) {
   latch_t ready = {0};
 
   memset(&world, 0, sizeof(world));
@@ -148,12 +150,12 @@ void world_start(dice_t* dice, int threads) {
   for (int i = 0; i < SCHEDULERS; i++) {
     model_t* model = &world.models[i];
 
-    model->options = pick_options(dice, threads);
-    if (i == 0 && one_in(dice, 2))
+    model->options = pick_options(rng, threads);
+    if (i == 0 && one_in(rng, 2))
       model->options.flags |= UVS_OWN_HOST;
     else
       model->options.host = fx.loop;
-    start_model(model, dice);
+    start_model(model, rng);
   }
 }
 
@@ -168,17 +170,17 @@ static void destroy(void* arg) {
   on_closed(model, uvs_sched_destroy(model->sched, destroy_grace_ms));
 }
 
-void world_stop(dice_t* dice) {
+void world_stop(rng_t* rng) {
   static const uint64_t graces[] = {0, 1, UVS_FOREVER};
 
   world.stopping = true;
-  serials_close_late = one_in(dice, 2);
+  serials_close_late = one_in(rng, 2);
   if (!serials_close_late)
-    leave_sites(ON_SERIAL);
+    release_targets(ON_SERIAL);
 
   for (int i = 0; i < SCHEDULERS; i++) {
     model_t* model = &world.models[i];
-    uint64_t grace_ms = graces[roll(dice, COUNT_OF(graces))];
+    uint64_t grace_ms = graces[rng_below(rng, COUNT_OF(graces))];
 
     if (model->options.flags & UVS_OWN_HOST) {
       destroy_grace_ms = grace_ms;
@@ -187,7 +189,7 @@ void world_stop(dice_t* dice) {
       REQUIRE_OK(uvs_sched_close(model->sched, grace_ms, on_closed, model));
     }
   }
-  leave_sites(ON_ATTACHED);
+  release_targets(ON_ATTACHED);
 }
 
 static void check_counters(const model_t* model) {
@@ -214,11 +216,12 @@ void world_finish(void) {
   if (world.models[0].options.flags & UVS_OWN_HOST)
     thread_join(destroyer);
   if (serials_close_late)
-    leave_sites(ON_SERIAL);
+    release_targets(ON_SERIAL);
 
-  for (int i = 0; i < world.site_count; i++) {
-    if (world.sites[i].kind == ON_SERIAL || world.sites[i].kind == ON_ATTACHED)
-      RUN_UNTIL(world.sites[i].closed);
+  for (int i = 0; i < world.target_count; i++) {
+    if (world.targets[i].kind == ON_SERIAL ||
+        world.targets[i].kind == ON_ATTACHED)
+      RUN_UNTIL(world.targets[i].closed);
   }
   RUN_UNTIL(world.unfinished == 0);
   thread_join(attached_thread);

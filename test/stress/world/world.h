@@ -2,15 +2,15 @@
 #ifndef TEST_STRESS_WORLD_H
 #define TEST_STRESS_WORLD_H
 
-#include "stress/world/dice.h"
+#include "stress/world/rng.h"
 #include "support/kinds.h"
 
 enum {
   SCHEDULERS = 2,
   PRODUCERS = 3, /* the main thread and two plain ones */
   PRIORITIES = 4,
-  SITES_EACH = 6, /* the pool, the host, two serial executors, two workers */
-  SITES = SCHEDULERS * SITES_EACH + 1
+  TARGETS_EACH = 6, /* the pool, the host, two serial executors, two workers */
+  TARGETS = SCHEDULERS * TARGETS_EACH + 1
 };
 
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
   atomic_ullong rejected, deaths;
 } model_t;
 
-/* An executor. */
+/* An executor that work can be sent to. */
 typedef struct {
   uvs_executor_t* executor;
   model_t* model;     /* NULL for the attached loop */
@@ -35,15 +35,15 @@ typedef struct {
   atomic_bool occupied;
 
   /* Not atomic, so that ThreadSanitizer checks that its turns are ordered. The
-   * latest number that started here, and that came back from each site. */
+   * latest number that started here, and that came back from each target. */
   uint64_t started[PRODUCERS][PRIORITIES];
-  uint64_t returned[SITES][PRODUCERS][PRIORITIES];
-} site_t;
+  uint64_t returned[TARGETS][PRODUCERS][PRIORITIES];
+} target_t;
 
 typedef struct {
   model_t models[SCHEDULERS];
-  site_t sites[SITES];
-  int site_count;
+  target_t targets[TARGETS];
+  int target_count;
   int death_odds;
   atomic_llong budget;  /* attempts that are left */
   atomic_bool stopping; /* set before anything is shut down or closed */
@@ -55,25 +55,25 @@ extern world_t world;
 
 /* These three are for the main thread, which runs fx.loop. `threads` is for
  * each scheduler; 0 picks a few. */
-void world_start(dice_t* dice, int threads);
-void world_stop(dice_t* dice);
+void world_start(rng_t* rng, int threads);
+void world_stop(rng_t* rng);
 /* Once the producers have ended: waits for the rest, and checks the counters.
  */
 void world_finish(void);
 
-/* Any open site, which stays open until site_leave(). */
-site_t* site_pick(dice_t* dice);
-void site_leave(site_t* site);
-site_t* site_of(const uvs_executor_t* executor);
+/* Any open target, which stays open until target_release(). */
+target_t* target_pick(rng_t* rng);
+void target_release(target_t* target);
+target_t* target_of(const uvs_executor_t* executor);
 
-static inline bool is_private(const site_t* site) {
-  return site->kind < PRIVATE_KINDS;
+static inline bool is_private(const target_t* target) {
+  return target->kind < PRIVATE_KINDS;
 }
 
 /* Whether its jobs may have lost their thread. */
-static inline bool may_be_degraded(const site_t* site) {
-  return is_private(site) && site->model->deaths > 0 &&
-         site->model->options.restart_policy != UVS_RESTART_ALWAYS;
+static inline bool may_be_degraded(const target_t* target) {
+  return is_private(target) && target->model->deaths > 0 &&
+         target->model->options.restart_policy != UVS_RESTART_ALWAYS;
 }
 
 #endif
