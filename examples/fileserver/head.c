@@ -22,8 +22,12 @@ static const char* reason(int status) {
       return "Content Too Large";
     case HTTP_STATUS_URI_TOO_LONG:
       return "URI Too Long";
+    case HTTP_STATUS_EXPECTATION_FAILED:
+      return "Expectation Failed";
     case HTTP_STATUS_REQUEST_HEADER_FIELDS_TOO_LARGE:
       return "Request Header Fields Too Large";
+    case HTTP_STATUS_NOT_IMPLEMENTED:
+      return "Not Implemented";
     case HTTP_STATUS_SERVICE_UNAVAILABLE:
       return "Service Unavailable";
     default:

@@ -10,7 +10,7 @@
 enum { REQUEST_MAX = 16 * 1024 }; /* request line, headers and body together */
 
 typedef struct {
-  int status; /* 0 while incomplete, then 200 or the 4xx that it deserves */
+  int status; /* 0 while incomplete, then 200 or the error that it deserves */
   int head_only;
   int keep_alive;
   const char* path; /* with status 200 */
@@ -22,7 +22,12 @@ typedef struct {
   request_t request;
   llhttp_t parser;
   uv_buf_t target, field, value; /* within `bytes` */
+  int past_method;
   int past_headers;
+  int unknown_method;
+  int hosts;      /* Host headers */
+  int bad_header; /* one that llhttp lets through */
+  expectations_t expectations;
   size_t parsed;
   size_t filled;
   char bytes[REQUEST_MAX];

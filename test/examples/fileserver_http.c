@@ -58,7 +58,8 @@ TEST_EACH(a_request_may_arrive_a_byte_at_a_time, SETUPS) {
   server_start(_i);
   fd = client_connect();
   other = client_connect();
-  for (const char* at = "GET /sm%61ll?x HTTP/1.1\r\nEmpty:\r\n" ZSTD "\r\n";
+  for (const char* at = "GET /sm%61ll?x HTTP/1.1\r\nHost: a\r\nEmpty:\r\n" ZSTD
+                        "\r\n";
        *at != '\0';
        at++) {
     send_bytes(fd, at, 1);
@@ -77,13 +78,13 @@ TEST_EACH(head_gets_the_headers_of_get, SETUPS) {
 
   server_start(_i);
   fd = client_connect();
-  send_text(fd, "HEAD /large HTTP/1.1\r\n\r\n");
+  send_text(fd, "HEAD /large HTTP/1.1\r\nHost: a\r\n\r\n");
   head = read_head(fd);
   REQUIRE_EQ(head.status, 200);
   REQUIRE_EQ(head.length, LARGE_SIZE);
-  send_text(fd, "HEAD /missing HTTP/1.1\r\n\r\n");
+  send_text(fd, "HEAD /missing HTTP/1.1\r\nHost: a\r\n\r\n");
   expect_status(fd, 404);
-  send_text(fd, "HEAD /large HTTP/1.1\r\n" ZSTD "\r\n");
+  send_text(fd, "HEAD /large HTTP/1.1\r\nHost: a\r\n" ZSTD "\r\n");
   head = read_head(fd);
   REQUIRE(head.compressed);
   send_get(fd, "/large", ZSTD);
@@ -94,10 +95,10 @@ TEST_EACH(head_gets_the_headers_of_get, SETUPS) {
 
 TEST_EACH(other_methods_get_405_and_bodies_are_skipped, SETUPS) {
   static const char* const requests[] = {
-      "DELETE /small HTTP/1.1\r\n\r\n",
-      "OPTIONS * HTTP/1.1\r\n\r\n",
-      "POST /small HTTP/1.1\r\nContent-Length: 5\r\n\r\nGET /",
-      ("PUT /small HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
+      "DELETE /small HTTP/1.1\r\nHost: a\r\n\r\n",
+      "OPTIONS * HTTP/1.1\r\nHost: a\r\n\r\n",
+      "POST /small HTTP/1.1\r\nHost: a\r\nContent-Length: 5\r\n\r\nGET /",
+      ("PUT /small HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n"
        "5\r\nGET /\r\n0\r\n\r\n"),
   };
   int fd;
@@ -126,19 +127,21 @@ TEST_EACH(a_malformed_request_gets_400, SETUPS) {
   static const char* const requests[] = {
       "nonsense\r\n\r\n",
       "\x16\x03\x01\x02",
-      "GET  HTTP/1.1\r\n\r\n",
+      "GET  HTTP/1.1\r\nHost: a\r\n\r\n",
       "GET /small\r\n\r\n",
-      "GET /small HTTP/2.0\r\n\r\n",
-      "GET /small HTTP/1.7\r\n\r\n",
+      "GET /small HTTP/2.0\r\nHost: a\r\n\r\n",
+      "GET /small HTTP/1.7\r\nHost: a\r\n\r\n",
       "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n",
-      "GET /small HTTP/1.1\r\nNo colon\r\n\r\n",
-      "GET /small HTTP/1.1\r\nContent-Length: -1\r\n\r\n",
-      "GET /small HTTP/1.1\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n",
-      ("GET /small HTTP/1.1\r\nContent-Length: 1\r\n"
+      "GET /small HTTP/1.1\r\nHost: a\r\nNo colon\r\n\r\n",
+      "GET /small HTTP/1.1\r\nHost: a\r\nContent-Length: -1\r\n\r\n",
+      "GET /small HTTP/1.1\r\nHost: a\r\nContent-Length: 1\r\nContent-Length: "
+      "2\r\n\r\n",
+      ("GET /small HTTP/1.1\r\nHost: a\r\nContent-Length: 1\r\n"
        "Transfer-Encoding: chunked\r\n\r\n"),
-      "GET /small HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\nxyz\r\n",
+      "GET /small HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: "
+      "chunked\r\n\r\nxyz\r\n",
   };
-  static const char with_nul[] = "GET /small\0x HTTP/1.1\r\n\r\n";
+  static const char with_nul[] = "GET /small\0x HTTP/1.1\r\nHost: a\r\n\r\n";
   int fd;
 
   server_start(_i);
@@ -174,11 +177,12 @@ TEST_EACH(an_oversized_request_is_refused, SETUPS) {
   int fd;
 
   server_start(_i);
+  expect_oversize("GET", 501);
   expect_oversize("GET /", 414);
-  expect_oversize("GET /small HTTP/1.1\r\nCookie: ", 431);
-  expect_oversize(
-      "GET /small HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\nfffff\r\n",
-      413);
+  expect_oversize("GET /small HTTP/1.1\r\nHost: a\r\nCookie: ", 431);
+  expect_oversize("GET /small HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: "
+                  "chunked\r\n\r\nfffff\r\n",
+                  413);
   fd = client_connect();
   send_get(fd, "/small", "Content-Length: 1000000\r\n");
   expect_status(fd, 413);
@@ -187,7 +191,7 @@ TEST_EACH(an_oversized_request_is_refused, SETUPS) {
 }
 
 TEST_EACH(the_limit_is_16_kib, SETUPS) {
-  static const char start[] = "GET /small HTTP/1.1\r\nCookie: ";
+  static const char start[] = "GET /small HTTP/1.1\r\nHost: a\r\nCookie: ";
   static char filler[16 * 1024];
   const size_t room = sizeof(filler) - strlen(start) - strlen("\r\n\r\n");
   int fd;
