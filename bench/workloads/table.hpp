@@ -27,6 +27,7 @@
   X(bounded, "post, with at most 16 tasks waiting")                        \
   X(busy_tasks, "post, with tasks of 10 us")                               \
   X(one_cpu, "post, offload and round_trip on one CPU")                    \
+  X(echo, "a private loop echoes a byte on 1 or 64 sockets; per byte")     \
   X(flatness, "the cost of each at ten times as many")                     \
   X(cluster, "a node runs no-op jobs from Redis; per job")
 
