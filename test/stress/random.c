@@ -1,14 +1,20 @@
 /* The whole API at random. In each cycle two schedulers with random options,
- * their hosts and an attached loop serve three producers and their own tasks,
- * which submit, cancel, reschedule, yield, overflow, move streams and kill
- * threads, until everything is closed in mid-flight. world/oracle.h and
- * world/task.c check each task, and world/world.c the counters.
+ * their hosts and an attached loop serve three producers and their own
+ * callbacks. These submit, cancel, reschedule, yield, overflow, move streams,
+ * kill threads, queue requests, combine futures and control services, until
+ * everything is closed in mid-flight. Each kind of work has a file in world/
+ * that checks it, and world/world.c checks the counters.
  *
  * The STRESS_ variables below set the amounts; `test/run soak` raises them. */
 
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "stress/world/action.h"
+#include "stress/world/future.h"
+#include "stress/world/oracle.h"
+#include "stress/world/request.h"
+#include "stress/world/service.h"
 #include "stress/world/soak.h"
 #include "stress/world/stream.h"
 #include "stress/world/task.h"
@@ -24,12 +30,13 @@ typedef struct {
   int index;
   rng_t rng;
   uv_thread_t thread;
+  atomic_bool ended;
 } producer_t;
 
 /* The pauses let threads go to sleep and retire, and keep the backlog short. */
 static void produce_burst(rng_t* rng) {
   for (int i = rng_below(rng, BURST); i >= 0; i--)
-    task_start(rng);
+    action_start(rng);
   task_cancel_or_reschedule(rng);
   if (one_in(rng, 64))
     uv_sleep((unsigned) rng_below(rng, 3));
@@ -59,6 +66,7 @@ static void produce(void* arg) {
     if (one_in(&producer->rng, 32))
       poll_scheduler(&producer->rng);
   }
+  producer->ended = true;
 }
 
 static void produce_on_host(rng_t* rng, long long until_budget) {
@@ -77,22 +85,33 @@ static uint64_t run_cycle(uint64_t seed, int attempts, int threads) {
   int stop_at;
 
   world_start(&rng, threads);
-  world.budget = attempts;
   world.death_odds = 1 + attempts / DEATHS_PER_CYCLE;
   stop_at = rng_below(&rng, 1 + attempts / 4);
   for (int i = 0; i < PRODUCERS; i++)
     producers[i] = (producer_t){.index = i, .rng = rng_split(&rng)};
 
   become_producer(0);
+  if (world.has_services)
+    service_start_all(&rng);
+  /* Not sooner, or a cycle could push to a service that is not made yet. */
+  world.budget = attempts;
   for (int i = 1; i < PRODUCERS; i++)
     producers[i].thread = thread_start(produce, &producers[i]);
   produce_on_host(&producers[0].rng, stop_at);
   world_stop(&rng);
   produce_on_host(&producers[0].rng, 0);
 
-  for (int i = 1; i < PRODUCERS; i++)
+  for (int i = 1; i < PRODUCERS; i++) {
+    /* Its push may be waiting for a service that runs on this loop. */
+    RUN_UNTIL(producers[i].ended);
     thread_join(producers[i].thread);
+  }
+  world_await_close();
+  future_finish();
+  if (world.has_services)
+    service_finish_all();
   world_finish();
+  request_release_all();
   task_release_all();
   REQUIRE(!stream_busy());
   return world.accepted;

@@ -4,6 +4,18 @@
 
 #include "stress/world/world.h"
 
+typedef struct {
+  int producer;
+  uint64_t last_number; /* 0 unless it is a producer */
+  int submitting;       /* calls under way that may run work inside them */
+} caller_t;
+
+/* The calling thread. */
+extern _Thread_local caller_t caller;
+
+/* Has the calling thread's work checked for order. */
+void become_producer(int producer);
+
 /* Before a task is handed over; then one of the next two. */
 void oracle_attempt(void);
 /* `counted`: it is no room waiter. */
@@ -22,5 +34,17 @@ void oracle_ended(const target_t* target, bool ran, int status);
  * that is a pool. `inheritable`: it is a post or a `done`. */
 void oracle_enter(target_t* target, bool inheritable);
 void oracle_leave(target_t* target);
+
+/* The part of oracle_enter() that also holds in a nested callback. */
+void oracle_check_place(const target_t* target, bool inheritable);
+
+/* `latest` has a number for each priority, which `number` must be above. */
+void oracle_in_order(uint64_t* latest, int priority, uint64_t number);
+
+/* Why work may end without having run to its end. */
+void oracle_check_dropped(const target_t* target, int status, bool cancelled);
+
+/* If true, the death is counted, and the callback must call die(). */
+bool oracle_should_kill_thread(rng_t* rng, const target_t* target);
 
 #endif

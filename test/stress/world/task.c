@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "stress/world/action.h"
 #include "stress/world/oracle.h"
 #include "support/deaths.h"
 
@@ -34,14 +35,6 @@ typedef struct {
 
 static _Atomic(tracked_task_t*)
     slots[64]; /* those that any thread may cancel */
-static _Thread_local int this_producer;
-static _Thread_local uint64_t last_number; /* 0 unless it is a producer */
-static _Thread_local int submitting;
-
-void become_producer(int producer) {
-  this_producer = producer;
-  last_number = 1;
-}
 
 static void release(tracked_task_t* tracked) {
   if (tracked == NULL || --tracked->owners > 0)
@@ -54,43 +47,19 @@ static void release(tracked_task_t* tracked) {
   free(tracked);
 }
 
-/* What a callback does besides being checked. */
-static void act_in_callback(rng_t* rng) {
-  if (one_in(rng, 4))
-    task_start(rng);
-  if (one_in(rng, 16))
-    task_cancel_or_reschedule(rng);
-  if (one_in(rng, 4096))
-    uv_sleep(1);
-}
-
-static bool should_kill_thread(tracked_task_t* tracked,
-                               const target_t* target) {
-  if (uvs_current_thread() == -1 || submitting ||
-      !one_in(&tracked->rng, world.death_odds))
-    return false;
-
-  target->model->deaths++;
-  return true;
-}
-
-static void require_next(uint64_t* latest, const tracked_task_t* tracked) {
-  latest += tracked->task.priority - UVS_PRIORITY_LOW;
-  REQUIRE(tracked->number > *latest);
-  *latest = tracked->number;
-}
-
 static void run(tracked_task_t* tracked) {
   target_t* target = tracked->target;
 
   /* Only caller-runs may run work inside the call. */
-  if (submitting)
+  if (caller.submitting)
     REQUIRE_EQ(target->kind, ON_POOL);
   else
     oracle_enter(target, tracked->kind == POST);
 
   if (tracked->runs++ == 0 && tracked->number != 0)
-    require_next(target->started[tracked->producer], tracked);
+    oracle_in_order(target->started[tracked->producer],
+                    tracked->task.priority,
+                    tracked->number);
   REQUIRE(tracked->runs <= tracked->runs_wanted && tracked->dones == 0);
   REQUIRE(uv_hrtime() >= tracked->due || tracked->cancelled_or_moved);
   act_in_callback(&tracked->rng);
@@ -98,7 +67,7 @@ static void run(tracked_task_t* tracked) {
 }
 
 static void finish(tracked_task_t* tracked, const target_t* target) {
-  bool dies = should_kill_thread(tracked, target);
+  bool dies = oracle_should_kill_thread(&tracked->rng, target);
 
   release(tracked);
   oracle_finished();
@@ -118,18 +87,12 @@ static int on_work(uvs_task_t* task) {
   tracked_task_t* tracked = (tracked_task_t*) task;
 
   run(tracked);
-  tracked->died = should_kill_thread(tracked, tracked->target);
+  tracked->died = oracle_should_kill_thread(&tracked->rng, tracked->target);
   if (tracked->died)
     die();
   if (tracked->runs == tracked->runs_wanted)
     return RESULT;
   return tracked->kind == REPEAT && one_in(&tracked->rng, 2) ? 0 : UVS_YIELD;
-}
-
-static bool may_discard(const target_t* target) {
-  return is_private(target) &&
-         (target->model->options.on_full != NULL ||
-          target->model->options.full_policy >= UVS_FULL_DISCARD);
 }
 
 static void check_status(const tracked_task_t* tracked, int status) {
@@ -154,7 +117,7 @@ static void on_done(uvs_task_t* task, int status) {
   target_t* reply = tracked->reply;
   target_t* target = tracked->target;
 
-  REQUIRE(!submitting);
+  REQUIRE(!caller.submitting);
   REQUIRE(target->model == NULL || !target->model->closed);
   oracle_enter(reply, true);
   REQUIRE_EQ(tracked->dones++, 0);
@@ -163,21 +126,15 @@ static void on_done(uvs_task_t* task, int status) {
 
   if (tracked->number != 0 && reply->kind != ON_POOL && status == RESULT &&
       tracked->runs == 1)
-    require_next(reply->returned[target - world.targets][tracked->producer],
-                 tracked);
+    oracle_in_order(reply->returned[target - world.targets][tracked->producer],
+                    tracked->task.priority,
+                    tracked->number);
   if (tracked->kind != WHEN_ROOM)
     oracle_ended(target, tracked->died || status == RESULT, status);
 
   act_in_callback(&tracked->rng);
   oracle_leave(reply);
   finish(tracked, reply);
-}
-
-static target_t* default_reply(target_t* target) {
-  if (uvs_current() != NULL)
-    return target_of(uvs_current());
-  return target->model != NULL ? target_of(uvs_host(target->model->sched))
-                               : target;
 }
 
 /* Some wait for a cancel or the close, unless the close would wait for them. */
@@ -237,9 +194,10 @@ static tracked_task_t* task_new(rng_t* rng,
   if (tracked->kind != POST)
     tracked->reply = reply_to != NULL ? reply_to : default_reply(target);
 
-  tracked->producer = this_producer;
-  if (last_number != 0 && tracked->kind <= SUBMIT && target->kind != ON_POOL)
-    tracked->number = ++last_number;
+  tracked->producer = caller.producer;
+  if (caller.last_number != 0 && tracked->kind <= SUBMIT &&
+      target->kind != ON_POOL)
+    tracked->number = ++caller.last_number;
   return tracked;
 }
 
@@ -252,9 +210,9 @@ static void submit_and_publish(tracked_task_t* tracked, rng_t* rng) {
 
   tracked->owners = 1 + published;
   oracle_attempt();
-  submitting++;
+  caller.submitting++;
   err = submit_by_kind(tracked, rng);
-  submitting--;
+  caller.submitting--;
 
   if (err != 0) {
     REQUIRE(tracked->runs == 0 && tracked->dones == 0);
@@ -272,9 +230,6 @@ static void submit_and_publish(tracked_task_t* tracked, rng_t* rng) {
 void task_start(rng_t* rng) {
   target_t* reply_to;
   target_t* target;
-
-  if (world.budget-- <= 0)
-    return;
 
   target = target_pick(rng);
   reply_to = one_in(rng, 2) ? target_pick(rng) : NULL;

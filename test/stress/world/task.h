@@ -5,10 +5,7 @@
 
 #include "stress/world/rng.h"
 
-/* Has the calling thread's tasks checked for order. */
-void become_producer(int producer);
-
-/* Any thread. Uses up one attempt of the budget, if any is left. */
+/* Any thread. */
 void task_start(rng_t* rng);
 /* Any thread. Cancels or reschedules one that was started a while ago. */
 void task_cancel_or_reschedule(rng_t* rng);

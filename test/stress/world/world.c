@@ -30,13 +30,28 @@ target_t* target_of(const uvs_executor_t* executor) {
   test_fail(__FILE__, __LINE__, "an executor that nobody was given");
 }
 
+target_t* default_reply(target_t* target) {
+  if (uvs_current() != NULL)
+    return target_of(uvs_current());
+  return target->model != NULL ? target_of(uvs_host(target->model->sched))
+                               : target;
+}
+
+bool target_acquire(target_t* target) {
+  int users = target->users;
+
+  while (users > 0) {
+    if (atomic_compare_exchange_weak(&target->users, &users, users + 1))
+      return true;
+  }
+  return false;
+}
+
 target_t* target_pick(rng_t* rng) {
   for (;;) {
     target_t* target = &world.targets[rng_below(rng, world.target_count)];
-    int users = target->users;
 
-    if (users > 0 &&
-        atomic_compare_exchange_weak(&target->users, &users, users + 1))
+    if (target_acquire(target))
       return target;
   }
 }
@@ -143,6 +158,9 @@ void world_start(rng_t* rng, int threads) {
   latch_t ready = {0};
 
   memset(&world, 0, sizeof(world));
+  /* Some cycles have neither, so that the counters are checked exactly. */
+  world.has_futures = one_in(rng, 2);
+  world.has_services = one_in(rng, 2);
   fixture_start_loop();
   attached_thread = thread_start(run_attached, &ready);
   latch_wait(&ready);
@@ -192,17 +210,27 @@ void world_stop(rng_t* rng) {
   release_targets(ON_ATTACHED);
 }
 
+static void check_count(const model_t* model, uint64_t actual, uint64_t known) {
+  if (model->has_internal_tasks)
+    REQUIRE(actual >= known);
+  else
+    REQUIRE_EQ(actual, known);
+}
+
 static void check_counters(const model_t* model) {
   uvs_stats_t stats;
 
   uvs_sched_stats(model->sched, &stats);
   REQUIRE_EQ(stats.state, UVS_STATE_TERMINATED);
-  REQUIRE_EQ(stats.enqueued, model->enqueued);
-  REQUIRE_EQ(stats.executed, model->executed);
-  REQUIRE_EQ(stats.cancelled, model->cancelled);
-  REQUIRE_EQ(stats.expired, model->expired);
-  REQUIRE_EQ(stats.discarded, model->discarded);
-  REQUIRE_EQ(stats.rejected, model->rejected);
+  check_count(model, stats.enqueued, model->enqueued);
+  check_count(model, stats.executed, model->executed);
+  check_count(model, stats.cancelled, model->cancelled);
+  check_count(model, stats.expired, model->expired);
+  check_count(model, stats.discarded, model->discarded);
+  check_count(model, stats.rejected, model->rejected);
+  REQUIRE_EQ(
+      stats.enqueued,
+      stats.executed + stats.cancelled + stats.expired + stats.discarded);
   REQUIRE_EQ(stats.threads_restarted + stats.threads_degraded, model->deaths);
   REQUIRE(stats.peak_threads <= model->options.max_threads);
   REQUIRE_EQ(stats.threads, 0);
@@ -210,7 +238,7 @@ static void check_counters(const model_t* model) {
   REQUIRE_EQ(stats.timers, 0);
 }
 
-void world_finish(void) {
+void world_await_close(void) {
   for (int i = 0; i < SCHEDULERS; i++)
     RUN_UNTIL(world.models[i].closed);
   if (world.models[0].options.flags & UVS_OWN_HOST)
@@ -223,6 +251,9 @@ void world_finish(void) {
         world.targets[i].kind == ON_ATTACHED)
       RUN_UNTIL(world.targets[i].closed);
   }
+}
+
+void world_finish(void) {
   RUN_UNTIL(world.unfinished == 0);
   thread_join(attached_thread);
   fixture_finish();

@@ -21,6 +21,9 @@ typedef struct {
   /* What uvs_sched_stats() must say in the end. */
   atomic_ullong enqueued, executed, cancelled, expired, discarded;
   atomic_ullong rejected, deaths;
+  /* Continuations, timeouts or services have added tasks that the test cannot
+   * count, so the counts of tasks above are lower bounds. */
+  atomic_bool has_internal_tasks;
 } model_t;
 
 /* An executor that work can be sent to. */
@@ -45,6 +48,8 @@ typedef struct {
   target_t targets[TARGETS];
   int target_count;
   int death_odds;
+  bool has_futures;
+  bool has_services;
   atomic_llong budget;  /* attempts that are left */
   atomic_bool stopping; /* set before anything is shut down or closed */
   atomic_ullong accepted;
@@ -53,18 +58,23 @@ typedef struct {
 
 extern world_t world;
 
-/* These three are for the main thread, which runs fx.loop. `threads` is for
+/* These four are for the main thread, which runs fx.loop. `threads` is for
  * each scheduler; 0 picks a few. */
 void world_start(rng_t* rng, int threads);
 void world_stop(rng_t* rng);
-/* Once the producers have ended: waits for the rest, and checks the counters.
- */
+/* Once the producers have ended: waits until every executor has closed. */
+void world_await_close(void);
+/* Waits for the last callbacks, and checks the counters. */
 void world_finish(void);
 
 /* Any open target, which stays open until target_release(). */
 target_t* target_pick(rng_t* rng);
+/* The same for a given one. False if it is closing. */
+bool target_acquire(target_t* target);
 void target_release(target_t* target);
 target_t* target_of(const uvs_executor_t* executor);
+/* Where the `done` of a task goes that this thread submits to `target`. */
+target_t* default_reply(target_t* target);
 
 static inline bool is_private(const target_t* target) {
   return target->kind < PRIVATE_KINDS;
@@ -74,6 +84,17 @@ static inline bool is_private(const target_t* target) {
 static inline bool may_be_degraded(const target_t* target) {
   return is_private(target) && target->model->deaths > 0 &&
          target->model->options.restart_policy != UVS_RESTART_ALWAYS;
+}
+
+static inline bool may_discard(const target_t* target) {
+  return is_private(target) &&
+         (target->model->options.on_full != NULL ||
+          target->model->options.full_policy >= UVS_FULL_DISCARD);
+}
+
+static inline void expect_internal_tasks(const target_t* target) {
+  if (is_private(target))
+    target->model->has_internal_tasks = true;
 }
 
 #endif
