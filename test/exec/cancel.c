@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "support/fixture.h"
+#include "support/race.h"
 
 TEST_EACH(a_waiting_task_never_runs_even_with_all_threads_stuck, 3) {
   probe_t probe = {0};
@@ -90,21 +91,49 @@ TEST(a_yield_after_a_cancel_ends_the_task_but_not_its_next_submission) {
   REQUIRE_OK(probe.status);
 }
 
+enum { CANCEL_FIRST, START_FIRST };
+
+static race_t race;
+
+static void delay_start(uvs_task_t* task) {
+  (void) task;
+  race_delay(&race, START_FIRST);
+}
+
+/* Gives a cancel that has always found it waiting the time to find it running.
+ */
+static int work_and_linger(uvs_task_t* task) {
+  int result = probe_work(task);
+
+  if (!race_both_won(&race))
+    race_delay(&race, CANCEL_FIRST);
+  return result;
+}
+
 TEST_EACH(a_task_that_always_yields_can_be_cancelled, 3) {
   fixture_start((uvs_options_t){.threads = 2});
-  for (int round = 0; round < 50; round++) {
+  /* On the host there is no race, as the same thread runs and cancels it. */
+  RACE_UNTIL(round, 50, _i == KIND_HOST || race_both_won(&race)) {
     probe_t probe = {.result = UVS_YIELD};
     int err;
     int works;
 
-    REQUIRE_OK(probe_submit(executor_of_kind(_i), &probe));
-    RUN_UNTIL(probe.works > round);
+    REQUIRE_OK(uvs_submit(
+        executor_of_kind(_i), &probe.task, work_and_linger, probe_done));
+    RUN_UNTIL(probe.works > round % 50);
+    /* If it has never been found waiting, other tasks take its threads. */
+    if (round >= 50) {
+      race_occupy_workers(delay_start);
+      race_delay(&race, START_FIRST);
+    }
     err = uvs_cancel(&probe.task);
     works = probe.works;
     REQUIRE(err == 0 || err == UV_EBUSY);
     REQUIRE_OK(uv_run(fx.loop, UV_RUN_DEFAULT));
     REQUIRE_EQ(probe.status, UV_ECANCELED);
     REQUIRE(probe.works <= works + (err == UV_EBUSY));
+    if (_i != KIND_HOST)
+      race_won(&race, err == 0 ? CANCEL_FIRST : START_FIRST);
   }
   fixture_finish();
 }
@@ -147,6 +176,9 @@ static int advance_front(uvs_task_t* task) {
   probe_t* runner = (probe_t*) task;
 
   runner->works++;
+  /* On one CPU, a cancel meets a running task only if that gives way. */
+  if (!race_both_won(&race))
+    sched_yield();
   front = (int) (runner - runners) + 1;
   return 0;
 }
@@ -156,6 +188,7 @@ static void chase_front(int* errors) {
   for (int next = 0; next < RUNNERS;) {
     errors[next] = uvs_cancel(&runners[next].task);
     REQUIRE(errors[next] == 0 || errors[next] == UV_EBUSY);
+    race_won(&race, errors[next] == 0 ? CANCEL_FIRST : START_FIRST);
     /* Let the threads have one, so as not to run ahead of them. */
     next += 2;
     for (int spins = 0; next < RUNNERS && front < next; spins++)
@@ -172,8 +205,11 @@ TEST_EACH(cancel_against_start_has_one_outcome, 2) {
   uint64_t cancelled = 0;
 
   fixture_start((uvs_options_t){.threads = 1});
-  /* Until the two have met often, which on one CPU they never do. */
-  while (cancelled < 50000 && ms_since(start) < 1500) {
+  /* The time limit only spares a slow machine the later rounds. */
+  RACE_UNTIL(
+      round,
+      1,
+      race_both_won(&race) && (cancelled >= 50000 || ms_since(start) >= 1500)) {
     latch_t gate = {0};
     probe_t blocker = {.gate = &gate};
 
@@ -235,9 +271,14 @@ static void cancel_until_told(void* stop) {
   }
 }
 
+static bool has_recycled_enough(void) {
+  return recycled.dones >= 5000 && recycled.works > 0 && cancels > 0;
+}
+
 static void recycle(uvs_task_t* task, int status) {
   REQUIRE(status == 0 || status == UV_ECANCELED);
-  if (++recycled.dones < 5000)
+  recycled.dones++;
+  if (!has_recycled_enough())
     REQUIRE_OK(uvs_submit(
         executor_of_kind(recycled.dones % 3), task, probe_work, recycle));
 }
@@ -249,12 +290,12 @@ TEST(cancel_acts_on_the_current_submission_of_a_reused_task) {
   fixture_start((uvs_options_t){.threads = 2});
   canceller = thread_start(cancel_until_told, &stop);
   REQUIRE_OK(uvs_submit(fx.pool, &recycled.task, probe_work, recycle));
-  REQUIRE_OK(uv_run(fx.loop, UV_RUN_DEFAULT));
+  REPEAT_UNTIL(!uv_loop_alive(fx.loop), uv_run(fx.loop, UV_RUN_ONCE));
   latch_open(&stop);
   thread_join(canceller);
   fixture_finish();
-  REQUIRE_EQ(recycled.dones, 5000);
+  REQUIRE(has_recycled_enough());
   /* A submission may be cancelled twice over. */
-  REQUIRE(recycled.works + cancels >= 5000);
-  REQUIRE(recycled.works <= 5000 - (cancels > 0));
+  REQUIRE(recycled.works + cancels >= recycled.dones);
+  REQUIRE(recycled.works < recycled.dones);
 }

@@ -1,5 +1,6 @@
 /* Threads that start on need and retire when idle. */
 #include "support/kinds.h"
+#include "support/race.h"
 
 enum { KEEP_ALIVE_MS = 10, HOUR_MS = 3600 * 1000 };
 
@@ -282,20 +283,28 @@ TEST_EACH(core_timeout_goes_down_to_none_and_back, PRIVATE_KINDS) {
   finish();
 }
 
+enum { TASK_FIRST, RETIREMENT_FIRST };
+
 TEST_EACH(a_task_racing_retirement_always_runs, PRIVATE_KINDS) {
+  race_t race = {0};
   uvs_executor_t* executor;
 
   start((uvs_options_t){
       .threads = 1, .keep_alive_ms = 1, .flags = UVS_CORE_TIMEOUT});
   executor = kind_open(_i);
-  for (uint64_t round = 0; round < 300; round++) {
+  RACE_UNTIL(round, 300, race_both_won(&race)) {
     const uint64_t idle_since = uv_hrtime();
+    const uint64_t idle_ns = round < 300 ? 800000 + (uint64_t) round * 5000 : 0;
+    const int started = starts;
     probe_t probe = {0};
 
-    while (uv_hrtime() - idle_since < 800000 + round * 5000)
+    while (uv_hrtime() - idle_since < idle_ns)
       continue;
+    if (round >= 300)
+      race_delay(&race, TASK_FIRST);
     REQUIRE_OK(probe_post(executor, &probe));
     WAIT_UNTIL(probe.works == 1);
+    race_won(&race, starts > started ? RETIREMENT_FIRST : TASK_FIRST);
   }
   finish();
 }
@@ -380,17 +389,22 @@ TEST(the_peak_survives_shutdown) {
 }
 
 TEST(close_racing_growth_and_retirement_loses_nothing) {
-  for (unsigned round = 0; round < 60; round++) {
+  race_t race = {0};
+
+  RACE_UNTIL(round, 60, race_both_won(&race)) {
+    const int stopped = stops;
+
     start((uvs_options_t){.threads = 2,
                           .max_threads = 6,
                           .keep_alive_ms = 1,
                           .flags = UVS_CORE_TIMEOUT | UVS_LAZY_START});
     latch_open(&gate);
     submit_blockers(0, 8);
-    uv_sleep(round % 4);
-    submit_blockers(8, 8 + (int) round % 5);
+    race_delay(&race, TASK_FIRST);
+    race_won(&race, stops > stopped ? RETIREMENT_FIRST : TASK_FIRST);
+    submit_blockers(8, 8 + round % 5);
     finish();
-    for (int i = 0; i < 8 + (int) round % 5; i++)
+    for (int i = 0; i < 8 + round % 5; i++)
       REQUIRE_EQ(blockers[i].works + blockers[i].dones, 2);
   }
 }

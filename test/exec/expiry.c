@@ -1,5 +1,6 @@
 /* expire_ms: a task that waits too long to start is dropped. */
 #include "support/kinds.h"
+#include "support/race.h"
 
 enum { EXPIRE_MS = 20, HOUR_MS = 3600 * 1000 };
 
@@ -145,30 +146,36 @@ static int take_a_while(uvs_task_t* task) {
 
 TEST_EACH(expiry_racing_start_and_cancel_has_one_outcome, PRIVATE_KINDS) {
   static probe_t probes[4000];
+  uint64_t executed = 0;
   uint64_t expired = 0;
   uint64_t cancelled = 0;
 
   fixture_start((uvs_options_t){.threads = 2});
   executor = kind_open(_i);
-  for (int i = 0; i < COUNT_OF(probes); i++) {
-    probes[i].task.expire_ms = 1 + (uint32_t) i % 8;
-    REQUIRE_OK(uvs_submit(executor, &probes[i].task, take_a_while, probe_done));
-    if (i % 5 == 0)
-      (void) uvs_cancel(&probes[i / 2].task);
-    if (i % 200 == 0)
-      run_host_once();
-  }
+  RACE_UNTIL(round, 1, executed > 0 && expired > 0 && cancelled > 0) {
+    for (int i = 0; i < COUNT_OF(probes); i++) {
+      probes[i] = (probe_t){.task.expire_ms = 1 + (uint32_t) i % 8};
+      REQUIRE_OK(
+          uvs_submit(executor, &probes[i].task, take_a_while, probe_done));
+      /* On a slow machine, only the newest has not ended yet. */
+      if (i % 5 == 0)
+        (void) uvs_cancel(&probes[round % 2 == 0 ? i / 2 : i].task);
+      if (i % 200 == 0)
+        run_host_once();
+    }
 
-  for (int i = 0; i < COUNT_OF(probes); i++) {
-    RUN_UNTIL(probes[i].dones == 1);
-    REQUIRE_EQ(probes[i].works, probes[i].status == 0);
-    expired += probes[i].status == UV_ETIMEDOUT;
-    cancelled += probes[i].status == UV_ECANCELED;
+    for (int i = 0; i < COUNT_OF(probes); i++) {
+      RUN_UNTIL(probes[i].dones == 1);
+      REQUIRE_EQ(probes[i].works, probes[i].status == 0);
+      executed += probes[i].status == 0;
+      expired += probes[i].status == UV_ETIMEDOUT;
+      cancelled += probes[i].status == UV_ECANCELED;
+    }
+    REQUIRE_EQ(executed + expired + cancelled, (round + 1) * COUNT_OF(probes));
   }
   REQUIRE_EQ(fixture_stats().expired, expired);
   REQUIRE_EQ(fixture_stats().cancelled, cancelled);
-  WAIT_UNTIL(fixture_stats().executed ==
-             COUNT_OF(probes) - expired - cancelled);
+  WAIT_UNTIL(fixture_stats().executed == executed);
   REQUIRE_EQ(fixture_stats().queue_depth, 0);
   kind_finish();
 }

@@ -2,6 +2,7 @@
 #include <malloc.h>
 
 #include "support/kinds.h"
+#include "support/race.h"
 
 static uvs_executor_t* serial;
 static probe_t closing;
@@ -248,20 +249,32 @@ TEST(it_may_outlive_its_scheduler) {
   serial = NULL;
 }
 
+/* The scheduler wins if no private thread is left to call back. */
+enum { SERIAL_FIRST, SCHEDULER_FIRST };
+
+static race_t race;
+
+static void close_serial_in_race(void* arg) {
+  race_delay(&race, SERIAL_FIRST);
+  close_serial(arg);
+}
+
 TEST_EACH(close_racing_the_schedulers_calls_back_once, 2) {
-  for (int round = 0; round < 200; round++) {
+  RACE_UNTIL(round, 200, race_both_won(&race)) {
     probe_t probe = {0};
     uv_thread_t thread;
 
     closing.dones = 0;
     start((uvs_options_t){.threads = 2});
     REQUIRE_OK(probe_submit(serial, &probe));
-    thread = thread_start(close_serial, NULL);
+    thread = thread_start(close_serial_in_race, NULL);
+    race_delay(&race, SCHEDULER_FIRST);
     fixture_close(_i ? 0 : UVS_FOREVER);
     fixture_finish();
     thread_join(thread);
     REQUIRE_EQ(closing.dones, 1);
     REQUIRE_EQ(probe.dones, 1);
+    race_won(&race, closing.done.index == -1 ? SCHEDULER_FIRST : SERIAL_FIRST);
   }
 }
 

@@ -1,5 +1,6 @@
 /* uvs_schedule(), uvs_reschedule() and the cancelling of timers. */
 #include "support/kinds.h"
+#include "support/race.h"
 
 enum { HOUR_MS = 3600 * 1000 };
 
@@ -474,13 +475,16 @@ TEST_EACH(closing_an_executor_cancels_its_timers_alone, 2) {
 static probe_t racers[3000];
 static int cancel_results[COUNT_OF(racers)];
 static atomic_int raced;
+static race_t race;
 
-static void race(void* arg) {
+enum { CANCEL_FIRST, DEADLINE_FIRST };
+
+static void set_and_cancel(void* arg) {
   enum { LAG = 50 };
 
   (void) arg;
   for (int i = 0; i < COUNT_OF(racers); i++) {
-    racers[i].task.reply_to = fx.host;
+    racers[i] = (probe_t){.task.reply_to = fx.host};
     REQUIRE_OK(probe_schedule(executor, &racers[i], (uint64_t) i % 2));
     if (i < LAG)
       continue;
@@ -496,32 +500,41 @@ static void race(void* arg) {
 }
 
 TEST_EACH(cancel_racing_the_deadline_has_one_outcome, KINDS) {
-  uv_thread_t thread;
-
   start(_i, (uvs_options_t){.threads = 2});
-  thread = thread_start(race, NULL);
-  RUN_UNTIL(raced);
-  thread_join(thread);
-  for (int i = 0; i < COUNT_OF(racers); i++) {
-    if (cancel_results[i] == 0)
-      require_cancelled(&racers[i]);
-    else
-      require_fired(&racers[i], 0, 0);
+  RACE_UNTIL(round, 1, race_both_won(&race)) {
+    uv_thread_t thread;
+
+    raced = 0;
+    thread = thread_start(set_and_cancel, NULL);
+    RUN_UNTIL(raced);
+    thread_join(thread);
+    for (int i = 0; i < COUNT_OF(racers); i++) {
+      if (cancel_results[i] == 0)
+        require_cancelled(&racers[i]);
+      else
+        require_fired(&racers[i], 0, 0);
+      race_won(&race, cancel_results[i] == 0 ? CANCEL_FIRST : DEADLINE_FIRST);
+    }
   }
   kind_finish();
 }
 
+/* The shutdown wins if it has some of the timers refused. */
+enum { SET_FIRST, SHUTDOWN_FIRST };
+
 static void set_until_refused(void* accepted) {
   int* count = accepted;
 
+  REQUIRE_OK(probe_schedule(executor, &racers[(*count)++], HOUR_MS));
   raced = 1;
+  race_delay(&race, SET_FIRST);
   while (*count < COUNT_OF(racers) &&
          probe_schedule(executor, &racers[*count], HOUR_MS) == 0)
     ++*count;
 }
 
 TEST_EACH(a_timer_racing_shutdown_is_refused_or_cancelled, SCHEDULER_KINDS) {
-  for (int round = 0; round < 50; round++) {
+  RACE_UNTIL(round, 50, race.wins[SHUTDOWN_FIRST] > 0) {
     int accepted = 0;
     uv_thread_t thread;
 
@@ -531,6 +544,7 @@ TEST_EACH(a_timer_racing_shutdown_is_refused_or_cancelled, SCHEDULER_KINDS) {
     WAIT_UNTIL(raced);
     REQUIRE_OK(uvs_sched_shutdown(fx.sched));
     thread_join(thread);
+    race_won(&race, accepted < COUNT_OF(racers) ? SHUTDOWN_FIRST : SET_FIRST);
     for (int i = 0; i < accepted; i++) {
       require_cancelled(&racers[i]);
       racers[i].dones = 0;

@@ -1,15 +1,57 @@
 /* No wake-up is lost. uv_async_send() alone can lose one, and a thread on its
  * way to sleep can miss a task, so each test ends thousands of bursts with a
- * silence in which nothing else would wake the receiver. */
+ * silence in which nothing else would wake the receiver. Each goes on until it
+ * has found the receiver both asleep and still awake. */
+#include <sys/resource.h>
+
 #include "support/fixture.h"
+#include "support/race.h"
 
 enum { ROUNDS = 30000, BUDGET_MS = 1000 };
 
+enum { SLEEP_FIRST, SEND_FIRST };
+
 static atomic_int runs;
+static race_t race;
+/* sleeps() at the end of this thread's last task; -1 before its first. */
+static _Thread_local long sleeps_before = -1;
+
+static long sleeps(void) {
+  struct rusage usage;
+
+  REQUIRE_OK(getrusage(RUSAGE_THREAD, &usage));
+  return usage.ru_nvcsw;
+}
+
+/* This and the next do nothing once both outcomes have been seen, so that most
+ * rounds have no system call of the test's own. */
+static void note_outcome(void) {
+  if (!race_both_won(&race) && sleeps_before != -1)
+    race_won(&race, sleeps() == sleeps_before ? SEND_FIRST : SLEEP_FIRST);
+}
+
+static void delay_sleep(uvs_task_t* task) {
+  (void) task;
+  if (!race_both_won(&race)) {
+    race_delay(&race, SLEEP_FIRST);
+    sleeps_before = sleeps();
+  }
+}
 
 static void count_run(uvs_task_t* task) {
-  (void) task;
   runs++;
+  delay_sleep(task);
+}
+
+static void count_first_run(uvs_task_t* task) {
+  note_outcome();
+  count_run(task);
+}
+
+/* The budget only spares a slow machine the later rounds. */
+static bool is_finished(int round, uint64_t start) {
+  return race_both_won(&race) &&
+         (round >= ROUNDS || ms_since(start) >= BUDGET_MS);
 }
 
 /* Sweeps the next send over the moments at which the receiver falls asleep. */
@@ -17,6 +59,8 @@ static void dither(int round, int spin_us) {
   uint64_t until =
       uv_hrtime() + (uint64_t) (round * 37 % (spin_us > 0 ? 4000 : 1500));
 
+  if (!race_both_won(&race))
+    race_delay(&race, SEND_FIRST);
   while (uv_hrtime() < until)
     continue;
 }
@@ -33,10 +77,10 @@ static void send_bursts(uvs_executor_t* executor, int spin_us) {
   uint64_t start = uv_hrtime();
   int sent = 0;
 
-  /* The budget only spares a slow machine the later rounds. */
-  for (int round = 0; round < ROUNDS && ms_since(start) < BUDGET_MS; round++) {
+  RACE_UNTIL(round, 1, is_finished(round, start)) {
     for (int i = 0; i <= round % 3; i++, sent++)
-      REQUIRE_OK(uvs_post(executor, &tasks[i], count_run));
+      REQUIRE_OK(
+          uvs_post(executor, &tasks[i], i == 0 ? count_first_run : count_run));
     await_runs(sent);
     dither(round, spin_us);
   }
@@ -73,20 +117,31 @@ TEST(the_last_task_of_a_burst_runs_on_the_host) {
   sender = thread_start(send_bursts_to_host, &last);
   REQUIRE_OK(uv_run(fx.loop, UV_RUN_DEFAULT));
   thread_join(sender);
-  REQUIRE(runs > 0);
   fixture_finish();
+}
+
+static int receive(uvs_task_t* task) {
+  (void) task;
+  note_outcome();
+  if (!race_both_won(&race))
+    sleeps_before = sleeps();
+  return 0;
 }
 
 static void next_round_trip(uvs_task_t* task, int status) {
   uint64_t* start = task->data;
 
   REQUIRE_OK(status);
-  if (++runs == ROUNDS || ms_since(*start) >= BUDGET_MS) {
+  if (is_finished(++runs, *start)) {
     *start = 0;
     return;
   }
+  REQUIRE(ms_since(*start) < DEADLINE_MS);
+  /* Only another task can hold a thread between its reply and its sleep. */
+  if (!race_both_won(&race))
+    race_occupy_workers(delay_sleep);
   dither(runs, 1);
-  REQUIRE_OK(uvs_submit(fx.pool, task, NULL, next_round_trip));
+  REQUIRE_OK(uvs_submit(fx.pool, task, receive, next_round_trip));
 }
 
 TEST_EACH(every_round_trip_comes_back, 2) {
@@ -94,7 +149,7 @@ TEST_EACH(every_round_trip_comes_back, 2) {
   uvs_task_t task = {.data = &start};
 
   fixture_start((uvs_options_t){.threads = 2, .spin_us = _i ? 1 : UVS_OFF});
-  REQUIRE_OK(uvs_submit(fx.pool, &task, NULL, next_round_trip));
+  REQUIRE_OK(uvs_submit(fx.pool, &task, receive, next_round_trip));
   REQUIRE_OK(uv_run(fx.loop, UV_RUN_DEFAULT));
   REQUIRE_EQ(start, 0);
   fixture_finish();

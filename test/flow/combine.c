@@ -1,4 +1,5 @@
 #include "support/futures.h"
+#include "support/race.h"
 
 enum { COUNT = 3 };
 
@@ -213,20 +214,33 @@ TEST_EACH(a_shutdown_ends_a_timeout, 6) {
   pair_release(pair);
 }
 
-TEST(a_timeout_racing_the_result_has_one_outcome) {
-  static probe_t probes[2000];
+enum { RESULT_FIRST, TIMEOUT_FIRST };
 
+static race_t race;
+
+static int count_call_in_race(uvs_future_t* self, void* calls) {
+  (void) self;
+  ++*(int*) calls;
+  race_delay(&race, RESULT_FIRST);
+  return 0;
+}
+
+TEST(a_timeout_racing_the_result_has_one_outcome) {
   fixture_start((uvs_options_t){.threads = 2});
-  for (int i = 0; i < COUNT_OF(probes); i++) {
-    uvs_future_t* source = probe_run(fx.pool, &probes[i]);
+  RACE_UNTIL(round, 1000, race_both_won(&race)) {
+    uvs_future_t* source;
     uvs_future_t* limited;
+    int calls = 0;
     int status;
 
+    REQUIRE_OK(uvs_future_run(&source, fx.pool, count_call_in_race, &calls));
+    race_delay(&race, TIMEOUT_FIRST);
     REQUIRE_OK(uvs_future_timeout(&limited, source, fx.pool, 0));
     WAIT_UNTIL((status = uvs_future_status(limited)) != UVS_PENDING);
     REQUIRE(status == 0 || status == UV_ETIMEDOUT);
+    race_won(&race, status == 0 ? RESULT_FIRST : TIMEOUT_FIRST);
     status = outcome_of(source);
-    REQUIRE_EQ(status, probes[i].works == 1 ? 0 : UV_ECANCELED);
+    REQUIRE_EQ(status, calls == 1 ? 0 : UV_ECANCELED);
     uvs_future_release(limited);
   }
   fixture_finish();

@@ -1,6 +1,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "support/race.h"
 #include "support/services.h"
 
 enum { N = 4 };
@@ -129,22 +130,30 @@ TEST(a_refused_start_runs_no_hook) {
   REQUIRE_EQ(sv.starts + sv.exits, 0);
 }
 
-static void abort_scheduler(void* arg) {
-  (void) arg;
+enum { START_FIRST, ABORT_FIRST };
+
+static void abort_scheduler(void* race) {
+  race_delay(race, ABORT_FIRST);
   REQUIRE_OK(uvs_sched_abort(fx.sched));
 }
 
 TEST(a_start_racing_an_abort_is_refused_or_ended) {
+  race_t race = {0};
   int runs = 0;
 
-  for (int round = 0; round < 100; round++) {
+  RACE_UNTIL(round, 100, race_both_won(&race)) {
     uv_thread_t aborter;
+    int err;
 
     fixture_start((uvs_options_t){.threads = 2});
     service_create((uvs_service_options_t){
         .executor = fx.pool, .consumers = 500, .cycle = sleep_forever});
-    aborter = thread_start(abort_scheduler, NULL);
-    if (uvs_service_start(sv.service) == 0) {
+    aborter = thread_start(abort_scheduler, &race);
+    race_delay(&race, START_FIRST);
+    err = uvs_service_start(sv.service);
+    REQUIRE(err == 0 || err == UV_ESHUTDOWN);
+    race_won(&race, err == 0 ? START_FIRST : ABORT_FIRST);
+    if (err == 0) {
       runs++;
       REQUIRE_EQ(service_outcome(), UV_ESHUTDOWN);
     }

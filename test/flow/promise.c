@@ -1,4 +1,5 @@
 #include "support/futures.h"
+#include "support/race.h"
 
 TEST(the_first_outcome_is_final) {
   pair_t pair = pair_create();
@@ -66,6 +67,7 @@ enum { ROUNDS = 2000, RACERS = 4 };
 
 static pair_t pairs[ROUNDS];
 static atomic_int freed[RACERS];
+static race_t race;
 
 typedef struct {
   int id;
@@ -73,30 +75,38 @@ typedef struct {
   int seen[ROUNDS];
 } racer_t;
 
+static void settle(racer_t* racer, uvs_promise_t* promise) {
+  race_delay(&race, racer->id / 2);
+  if (uvs_promise_settle(promise, racer->id, &freed[racer->id], count_free) ==
+      0) {
+    racer->wins++;
+    race_won(&race, racer->id / 2);
+  }
+}
+
 /* The even ones settle, and the odd ones only wait. */
-static void race(void* arg) {
+static void settle_and_wait(void* arg) {
   racer_t* racer = arg;
 
   for (int i = 0; i < ROUNDS; i++) {
     if (racer->id % 2 == 0)
-      racer->wins +=
-          uvs_promise_settle(
-              pairs[i].promise, racer->id, &freed[racer->id], count_free) == 0;
+      settle(racer, pairs[i].promise);
     REQUIRE_OK(uvs_future_wait(pairs[i].future, UVS_FOREVER));
     racer->seen[i] = uvs_future_status(pairs[i].future);
     REQUIRE(uvs_future_value(pairs[i].future) == &freed[racer->seen[i]]);
   }
 }
 
-TEST(every_waiter_sees_the_same_outcome) {
+static void race_to_settle(void) {
   static racer_t racers[RACERS];
   uv_thread_t threads[RACERS];
 
   for (int i = 0; i < ROUNDS; i++)
     pairs[i] = pair_create();
   for (int i = RACERS - 1; i >= 0; i--) {
-    racers[i].id = i;
-    threads[i] = thread_start(race, &racers[i]);
+    racers[i] = (racer_t){.id = i};
+    freed[i] = 0;
+    threads[i] = thread_start(settle_and_wait, &racers[i]);
   }
   for (int i = 0; i < RACERS; i++)
     thread_join(threads[i]);
@@ -108,6 +118,12 @@ TEST(every_waiter_sees_the_same_outcome) {
   }
   REQUIRE_EQ(racers[0].wins + racers[2].wins, ROUNDS);
   REQUIRE_EQ(freed[0] + freed[2], 2 * ROUNDS);
+}
+
+TEST(every_waiter_sees_the_same_outcome) {
+  RACE_UNTIL(round, 1, race_both_won(&race)) {
+    race_to_settle();
+  }
 }
 
 TEST(a_wait_never_ends_early_and_changes_nothing) {
@@ -122,34 +138,44 @@ TEST(a_wait_never_ends_early_and_changes_nothing) {
   pair_release(pair);
 }
 
+enum { POLLED = 200 };
+enum { TIMEOUT_FIRST, SETTLE_FIRST };
+
 static atomic_int polled;
 
 static void poll_each(void* arg) {
   (void) arg;
-  for (int i = 0; i < ROUNDS; i++) {
+  for (int i = 0; i < POLLED; i++) {
+    int err;
+
     polled = i + 1;
-    while (uvs_future_wait(pairs[i].future, 0) == UV_ETIMEDOUT)
-      continue;
+    race_delay(&race, TIMEOUT_FIRST);
+    err = uvs_future_wait(pairs[i].future, 0);
+    race_won(&race, err == 0 ? SETTLE_FIRST : TIMEOUT_FIRST);
+    REPEAT_UNTIL(err != UV_ETIMEDOUT,
+                 err = uvs_future_wait(pairs[i].future, 0));
+    REQUIRE_OK(err);
+    REQUIRE_OK(uvs_future_status(pairs[i].future));
   }
 }
 
 TEST(a_wait_may_time_out_as_it_settles) {
-  uv_thread_t poller;
+  RACE_UNTIL(round, 1, race_both_won(&race)) {
+    uv_thread_t poller;
 
-  for (int i = 0; i < ROUNDS; i++)
-    pairs[i] = pair_create();
-  poller = thread_start(poll_each, NULL);
-  for (int i = 0; i < 200; i++) {
-    WAIT_UNTIL(polled > i);
-    pair_settle(pairs[i], 0);
+    polled = 0;
+    for (int i = 0; i < POLLED; i++)
+      pairs[i] = pair_create();
+    poller = thread_start(poll_each, NULL);
+    for (int i = 0; i < POLLED; i++) {
+      WAIT_UNTIL(polled > i);
+      race_delay(&race, SETTLE_FIRST);
+      pair_settle(pairs[i], 0);
+    }
+    thread_join(poller);
+    for (int i = 0; i < POLLED; i++)
+      pair_release(pairs[i]);
   }
-  for (int i = 200; i < ROUNDS; i++)
-    pair_settle(pairs[i], 0);
-  thread_join(poller);
-
-  REQUIRE_EQ(polled, ROUNDS);
-  for (int i = 0; i < ROUNDS; i++)
-    pair_release(pairs[i]);
 }
 
 static int wait_for(uvs_future_t* self, void* future) {

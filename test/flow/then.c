@@ -4,6 +4,7 @@
 
 #include "support/futures.h"
 #include "support/kinds.h"
+#include "support/race.h"
 
 static void require_called_on(const probe_t* probe, uvs_executor_t* executor) {
   REQUIRE_EQ(probe->dones, 1);
@@ -231,10 +232,12 @@ static int count_in_order(uvs_future_t* self,
 }
 
 TEST_EACH(run_in_the_order_added_while_racing_the_outcome, 2) {
+  enum { ADD_FIRST, SETTLE_FIRST };
   int positions[IN_A_ROW];
+  race_t race = {0};
 
   fixture_start((uvs_options_t){.threads = 2});
-  for (int round = 0; round < 200; round++) {
+  RACE_UNTIL(round, 200, race_both_won(&race)) {
     latch_t gate = {0};
     probe_t probe = {.gate = &gate};
     uvs_future_t* source = probe_run(fx.pool, &probe);
@@ -245,13 +248,18 @@ TEST_EACH(run_in_the_order_added_while_racing_the_outcome, 2) {
       uvs_executor_t* executor =
           _i == 0 ? fx.pool : executor_of_kind(i / 4 % 3);
 
-      if (i == round % IN_A_ROW)
+      if (i == round % IN_A_ROW) {
         latch_open(&gate);
+        race_delay(&race, ADD_FIRST);
+      }
       positions[i] = i;
       uvs_future_release(last);
       REQUIRE_OK(uvs_future_then(
           &last, source, executor, count_in_order, &positions[i]));
     }
+    race_won(
+        &race,
+        uvs_future_status(source) == UVS_PENDING ? ADD_FIRST : SETTLE_FIRST);
     uvs_future_release(source);
     REQUIRE_OK(outcome_of(last));
     REQUIRE_EQ(called, IN_A_ROW);
@@ -474,20 +482,25 @@ TEST(a_closed_executor_refuses_it) {
 }
 
 enum { RACING = 100 };
+/* The close wins if most continuations are called without their executor. */
+enum { CLOSE_FIRST, OUTCOME_FIRST };
 
 static pair_t racing[RACING];
 static atomic_int race_calls;
+static atomic_int cancelled_calls;
+static race_t close_race;
 
 static int count_call(uvs_future_t* self, uvs_future_t* source, void* arg) {
-  (void) self;
   (void) arg;
   REQUIRE_OK(uvs_future_status(source));
+  cancelled_calls += uvs_future_cancelled(self) != 0;
   race_calls++;
   return 0;
 }
 
 static void settle_all(void* arg) {
   (void) arg;
+  race_delay(&close_race, OUTCOME_FIRST);
   for (int i = 0; i < RACING; i++) {
     pair_settle(racing[i], 0);
     pair_release(racing[i]);
@@ -495,10 +508,10 @@ static void settle_all(void* arg) {
 }
 
 TEST(none_is_lost_when_a_close_races_the_outcome) {
-  for (int round = 0; round < 100; round++) {
+  RACE_UNTIL(round, 100, race_both_won(&close_race)) {
     uv_thread_t settler;
 
-    race_calls = 0;
+    race_calls = cancelled_calls = 0;
     fixture_start((uvs_options_t){.threads = 2});
     for (int i = 0; i < RACING; i++) {
       racing[i] = pair_create();
@@ -510,12 +523,13 @@ TEST(none_is_lost_when_a_close_races_the_outcome) {
                                    NULL));
     }
     settler = thread_start(settle_all, NULL);
-    if (round % 4 > 1)
-      WAIT_UNTIL(race_calls > 0);
+    race_delay(&close_race, CLOSE_FIRST);
     fixture_close(round % 2 == 0 ? 0 : UVS_FOREVER);
     fixture_finish();
     thread_join(settler);
     REQUIRE_EQ(race_calls, 3 * RACING);
+    race_won(&close_race,
+             2 * cancelled_calls > race_calls ? CLOSE_FIRST : OUTCOME_FIRST);
   }
 }
 

@@ -1,6 +1,7 @@
 /* A submission that races the end of its scheduler is refused or completed,
  * never stranded, and never touches a loop that has been closed. */
 #include "support/fixture.h"
+#include "support/race.h"
 
 enum { ROUNDS = 90, PRODUCERS = 3, TASKS = 400 };
 enum { SHUTDOWN, ABORT, CLOSE };
@@ -69,25 +70,35 @@ static void check_producer(producer_t* producer, int how) {
 
 TEST_EACH(submit_against_shutdown_abort_and_close, 6) {
   int how = _i % 3;
+  int interrupted = 0; /* producers that were accepted, and then refused */
 
-  for (int round = 0; round < ROUNDS; round++) {
+  RACE_UNTIL(round, ROUNDS, interrupted > 0) {
     fixture_start(
         (uvs_options_t){.threads = 2, .queue_capacity = _i < 3 ? 0 : 4});
     start_producers(round);
-    WAIT_UNTIL(attempts > round);
+    WAIT_UNTIL(attempts > round % ROUNDS);
     if (how == SHUTDOWN)
       REQUIRE_OK(uvs_sched_shutdown(fx.sched));
     if (how == ABORT)
       REQUIRE_OK(uvs_sched_abort(fx.sched));
     fixture_finish();
-    for (int i = 0; i < PRODUCERS; i++)
+    for (int i = 0; i < PRODUCERS; i++) {
       check_producer(&producers[i], how);
+      interrupted += producers[i].accepted > 0 && producers[i].accepted < TASKS;
+    }
   }
 }
 
-static void stop_then_release(void* sched) {
-  int err = uvs_sched_shutdown(sched);
+/* The abort wins if it cancels a task that the close would have run. */
+enum { ABORT_FIRST, CLOSE_FIRST };
 
+static race_t race;
+
+static void stop_then_release(void* sched) {
+  int err;
+
+  race_delay(&race, ABORT_FIRST);
+  err = uvs_sched_shutdown(sched);
   REQUIRE(err == 0 || err == UV_EALREADY);
   err = uvs_sched_abort(sched);
   REQUIRE(err == 0 || err == UV_EALREADY);
@@ -96,9 +107,10 @@ static void stop_then_release(void* sched) {
 }
 
 TEST(shutdown_abort_and_wait_against_close) {
-  for (int round = 0; round < 150; round++) {
+  RACE_UNTIL(round, 150, race_both_won(&race)) {
     probe_t probes[8] = {0};
     uv_thread_t stoppers[2];
+    int cancelled = 0;
 
     fixture_start((uvs_options_t){.threads = 2});
     for (int i = 0; i < 8; i++)
@@ -107,10 +119,15 @@ TEST(shutdown_abort_and_wait_against_close) {
       uvs_sched_retain(fx.sched);
       stoppers[i] = thread_start(stop_then_release, fx.sched);
     }
+    race_delay(&race, CLOSE_FIRST);
     fixture_finish();
     for (int i = 0; i < 2; i++)
       thread_join(stoppers[i]);
-    for (int i = 0; i < 8; i++)
+    for (int i = 0; i < 8; i++) {
       REQUIRE_EQ(probes[i].dones, 1);
+      REQUIRE_EQ(probes[i].status, probes[i].works == 1 ? 0 : UV_ECANCELED);
+      cancelled += probes[i].works == 0;
+    }
+    race_won(&race, cancelled > 0 ? ABORT_FIRST : CLOSE_FIRST);
   }
 }

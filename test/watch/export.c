@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "reading.h"
+#include "support/race.h"
 
 static uvs_sched_t* create(const char* name) {
   uvs_options_t options = {.name = name, .host = fx.loop};
@@ -251,17 +252,22 @@ TEST(a_meter_that_would_spoil_the_export_is_refused) {
 
 static atomic_int stop;
 static atomic_int exports;
+static race_t race; /* side 1 wins if an export has the meter */
 
 static void keep_exporting(void* arg) {
   (void) arg;
-  for (; !stop; exports++)
-    REQUIRE(occurrences(NULL, "# TYPE jobs_claimed_total") <= 1);
+  for (; !stop; exports++) {
+    int found = occurrences(NULL, "# TYPE jobs_claimed_total");
+
+    REQUIRE(found <= 1);
+    race_won(&race, found);
+  }
 }
 
 TEST(an_export_may_race_with_schedulers_and_meters_that_come_and_go) {
   uv_thread_t exporter = thread_start(keep_exporting, NULL);
 
-  for (int i = 0; i < 100 || exports < 100; i++) {
+  RACE_UNTIL(round, 100, exports >= 100 && race_both_won(&race)) {
     probe_t probe = {0};
     uvs_meter_t* meter;
 
