@@ -134,12 +134,12 @@ TEST_EACH(a_malformed_request_gets_400, SETUPS) {
       "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n",
       "GET /small HTTP/1.1\r\nHost: a\r\nNo colon\r\n\r\n",
       "GET /small HTTP/1.1\r\nHost: a\r\nContent-Length: -1\r\n\r\n",
-      "GET /small HTTP/1.1\r\nHost: a\r\nContent-Length: 1\r\nContent-Length: "
-      "2\r\n\r\n",
+      ("GET /small HTTP/1.1\r\nHost: a\r\n"
+       "Content-Length: 1\r\nContent-Length: 2\r\n\r\n"),
       ("GET /small HTTP/1.1\r\nHost: a\r\nContent-Length: 1\r\n"
        "Transfer-Encoding: chunked\r\n\r\n"),
-      "GET /small HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: "
-      "chunked\r\n\r\nxyz\r\n",
+      ("GET /small HTTP/1.1\r\nHost: a\r\n"
+       "Transfer-Encoding: chunked\r\n\r\nxyz\r\n"),
   };
   static const char with_nul[] = "GET /small\0x HTTP/1.1\r\nHost: a\r\n\r\n";
   int fd;
