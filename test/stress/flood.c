@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "stress/world/dice.h"
+#include "stress/world/rng.h"
 #include "stress/world/soak.h"
 #include "support/fixture.h"
 
@@ -17,16 +17,16 @@ typedef struct {
   int runs_left;
   bool cancelled;
   atomic_bool out; /* for a post */
-} drop_t;
+} flood_task_t;
 
 typedef struct {
-  _Alignas(64) dice_t dice;
+  _Alignas(64) rng_t rng;
   uvs_executor_t* executor; /* of the current streak */
   uint64_t sent;
   uint64_t quota;
   uint64_t cancelled;
   uv_thread_t thread;
-  drop_t drops[IN_FLIGHT];
+  flood_task_t tasks[IN_FLIGHT];
 } source_t;
 
 static source_t host;
@@ -37,62 +37,62 @@ static uvs_executor_t* next_executor(source_t* source) {
   if (source->sent++ % STREAK != 0)
     return source->executor;
 
-  switch (roll(&source->dice, 16)) {
+  switch (rng_below(&source->rng, 16)) {
     case 0:
       return source->executor = serial;
     case 1:
     case 2:
-      return source->executor = uvs_worker(fx.sched, dice_bits(&source->dice));
+      return source->executor = uvs_worker(fx.sched, rng_bits(&source->rng));
     default:
       return source->executor = fx.pool;
   }
 }
 
 static void on_post(uvs_task_t* task) {
-  drop_t* drop = (drop_t*) task;
+  flood_task_t* self = (flood_task_t*) task;
 
-  REQUIRE_EQ(drop->runs_left--, 1);
+  REQUIRE_EQ(self->runs_left--, 1);
   /* Release pairs with the poster's load. */
-  atomic_store_explicit(&drop->out, false, memory_order_release);
+  atomic_store_explicit(&self->out, false, memory_order_release);
 }
 
 static void post_quota(void* arg) {
   source_t* poster = arg;
 
   while (poster->sent < poster->quota) {
-    drop_t* drop = &poster->drops[poster->sent % IN_FLIGHT];
+    flood_task_t* self = &poster->tasks[poster->sent % IN_FLIGHT];
 
-    if (drop->out)
-      WAIT_UNTIL(!drop->out);
-    REQUIRE_EQ(drop->runs_left++, 0);
+    if (self->out)
+      WAIT_UNTIL(!self->out);
+    REQUIRE_EQ(self->runs_left++, 0);
     /* Relaxed: the post publishes it. */
-    atomic_store_explicit(&drop->out, true, memory_order_relaxed);
-    REQUIRE_OK(uvs_post(next_executor(poster), &drop->task, on_post));
+    atomic_store_explicit(&self->out, true, memory_order_relaxed);
+    REQUIRE_OK(uvs_post(next_executor(poster), &self->task, on_post));
   }
 
   for (int i = 0; i < IN_FLIGHT; i++)
-    WAIT_UNTIL(!poster->drops[i].out);
+    WAIT_UNTIL(!poster->tasks[i].out);
 }
 
 static int on_work(uvs_task_t* task) {
-  drop_t* drop = (drop_t*) task;
+  flood_task_t* self = (flood_task_t*) task;
 
-  REQUIRE(drop->runs_left > 0);
-  return --drop->runs_left > 0 ? UVS_YIELD : 0;
+  REQUIRE(self->runs_left > 0);
+  return --self->runs_left > 0 ? UVS_YIELD : 0;
 }
 
 static void on_done(uvs_task_t* task, int status);
 
-static void submit_next(drop_t* drop) {
+static void submit_next(flood_task_t* self) {
   if (host.sent == host.quota)
     return;
 
-  drop->runs_left = 1 + one_in(&host.dice, 64);
-  drop->cancelled = false;
-  REQUIRE_OK(uvs_submit(next_executor(&host), &drop->task, on_work, on_done));
+  self->runs_left = 1 + one_in(&host.rng, 64);
+  self->cancelled = false;
+  REQUIRE_OK(uvs_submit(next_executor(&host), &self->task, on_work, on_done));
 
-  if (one_in(&host.dice, 256)) {
-    drop_t* victim = &host.drops[roll(&host.dice, IN_FLIGHT)];
+  if (one_in(&host.rng, 256)) {
+    flood_task_t* victim = &host.tasks[rng_below(&host.rng, IN_FLIGHT)];
 
     victim->cancelled |= uvs_cancel(&victim->task) != UV_EINVAL;
   }
@@ -101,13 +101,13 @@ static void submit_next(drop_t* drop) {
 static uint64_t answered;
 
 static void on_done(uvs_task_t* task, int status) {
-  drop_t* drop = (drop_t*) task;
+  flood_task_t* self = (flood_task_t*) task;
 
-  REQUIRE_EQ(status, drop->runs_left == 0 ? 0 : UV_ECANCELED);
-  REQUIRE(status == 0 || drop->cancelled);
+  REQUIRE_EQ(status, self->runs_left == 0 ? 0 : UV_ECANCELED);
+  REQUIRE(status == 0 || self->cancelled);
   host.cancelled += status != 0;
   answered++;
-  submit_next(drop);
+  submit_next(self);
 }
 
 static uint64_t flood(uint64_t share) {
@@ -120,7 +120,7 @@ static uint64_t flood(uint64_t share) {
 
   host.quota += share;
   for (int i = 0; i < IN_FLIGHT; i++)
-    submit_next(&host.drops[i]);
+    submit_next(&host.tasks[i]);
   while (answered < host.quota) {
     uint64_t before = answered;
 
@@ -139,16 +139,16 @@ TEST(nothing_is_lost_in_a_flood) {
   const uint64_t seed = setting("STRESS_SEED", uv_hrtime());
   const uint64_t tasks = setting("STRESS_TASKS", 300000);
   const uint64_t start = uv_hrtime();
-  dice_t dice = {seed};
+  rng_t rng = {seed};
   size_t heap = 0;
 
   fprintf(stderr, "STRESS_SEED=%" PRIu64 "\n", seed);
   fixture_start(
       (uvs_options_t){.threads = (int32_t) setting("STRESS_THREADS", 2)});
   REQUIRE_OK(uvs_serial_create(&serial, fx.sched));
-  host.dice = new_dice(&dice);
+  host.rng = rng_split(&rng);
   for (int i = 0; i < POSTERS; i++)
-    posters[i].dice = new_dice(&dice);
+    posters[i].rng = rng_split(&rng);
 
   for (int round = 0; round < ROUNDS; round++) {
     uint64_t sent = flood(tasks / ROUNDS / (POSTERS + 1) + 1);
