@@ -41,8 +41,8 @@ TEST(a_timeout_is_one_timer) {
   uvs_future_t* limited;
 
   fixture_start((uvs_options_t){.threads = 1});
-  REQUIRE_OK(
-      uvs_future_timeout(&limited, pair.future, fx.pool, 10 * DEADLINE_MS));
+  REQUIRE_OK(uvs_future_timeout(
+      &limited, pair.future, fx.pool, UINT64_C(10) * DEADLINE_MS));
   REQUIRE_EQ(fixture_stats().timers, 1);
   pair_settle(pair, 0);
   REQUIRE_OK(outcome_of(limited));
