@@ -1,84 +1,93 @@
+# The folders are in order: each uses only those before it.
 add_library(uvsched
-  os/poller.c
-  os/cpu_clock.c
-  os/loop_init.c
-  os/thread.c
-  os/wait.c
+  os/linux/poller.c
+  os/linux/thread.c
+  os/posix/cpu_clock.c
+  os/posix/loop_init.c
+  os/posix/process.c
+  os/posix/stream.c
+  os/posix/thread.c
+  os/posix/wait.c
+  os/uv_private.c
   base/alloc.c
+  base/hash.c
   base/histogram.c
   base/levels.c
+  base/monitor.c
   base/report.c
+  base/spin.c
   base/text.c
   base/version.c
   base/wheel.c
-  exec/bell.c
-  exec/crew.c
-  exec/debts.c
-  exec/drop.c
-  exec/executor.c
-  exec/expiry.c
-  exec/finish.c
-  exec/handle.c
-  exec/heir.c
-  exec/hold.c
-  exec/home.c
-  exec/idle.c
-  exec/known_loops.c
-  exec/loop.c
-  exec/overflow.c
-  exec/pool.c
-  exec/private_loop.c
-  exec/queue.c
-  exec/room.c
-  exec/self.c
-  exec/serial.c
-  exec/slot.c
-  exec/spin.c
-  exec/stage.c
-  exec/submit.c
-  exec/thread.c
-  exec/timer.c
-  exec/timings.c
-  exec/usage.c
-  exec/victims.c
-  exec/worker.c
+  loop/binding.c
+  loop/private_loop.c
+  loop/timer.c
+  queue/capacity.c
+  queue/eviction.c
+  queue/queue.c
+  engine/config.c
+  engine/engine.c
+  engine/executor.c
+  engine/lifecycle.c
+  engine/self.c
+  job/cancel.c
+  job/complete.c
+  job/enqueue.c
+  job/expiry.c
+  job/refs.c
+  job/runner.c
+  job/shutdown.c
+  job/timer.c
+  job/timings.c
+  threads/idle.c
+  threads/parker.c
+  threads/table.c
+  threads/usage.c
+  executors/current.c
+  executors/deadlock.c
+  executors/loop.c
+  executors/pool.c
+  executors/serial.c
+  executors/worker.c
+  submit/overflow.c
+  submit/submit.c
   watch/alerts.c
-  watch/catalog.c
-  watch/meter.c
-  watch/prometheus.c
-  watch/readings.c
+  watch/host_check.c
   watch/sample.c
   watch/verdict.c
   watch/watchdog.c
+  runtime/dispatch.c
+  runtime/runtime.c
+  runtime/serve.c
+  runtime/thread.c
+  metrics/catalog.c
+  metrics/meter.c
+  metrics/prometheus.c
+  metrics/snapshot.c
+  metrics/stats.c
   sched/close.c
   sched/create.c
   sched/instances.c
   sched/metrics.c
-  sched/options.c
   sched/own_host.c
   sched/sched.c
   sched/shared.c
-  sched/stats.c
-  flow/combine.c
-  flow/consumer.c
-  flow/cycle.c
-  flow/farewell.c
-  flow/future.c
-  flow/lag.c
-  flow/lifecycle.c
-  flow/notice.c
-  flow/pace.c
-  flow/promise.c
-  flow/queue.c
-  flow/queue_work.c
-  flow/rouse.c
-  flow/run.c
-  flow/service.c
-  flow/settle.c
-  flow/steer.c
-  flow/stream_move.c
-  flow/then.c
-  flow/wait.c
+  future/combine.c
+  future/future.c
+  future/promise.c
+  future/run.c
+  future/then.c
+  future/wait.c
+  service/consumer.c
+  service/lag.c
+  service/pace.c
+  service/queue.c
+  service/run.c
+  service/service.c
+  service/waiters.c
+  adapt/queue_work.c
+  adapt/request.c
+  adapt/stream_move.c
 )
 add_library(uvsched::uvsched ALIAS uvsched)
 

@@ -19,7 +19,9 @@ enum {
   UVS_EVENT_HOST_STALLED,
   UVS_EVENT_STRAGGLER,
   UVS_EVENT_LEAKED_HANDLE,
-  UVS_EVENT_REDIS /* see uvsched/redis.h; more may follow */
+  UVS_EVENT_REDIS, /* see uvsched/redis.h */
+  UVS_EVENT_THREAD_NOT_ADDED,
+  UVS_EVENT_BAD_OPTION /* more may follow */
 };
 
 enum { UVS_LEVEL_WARN, UVS_LEVEL_ERROR };

@@ -38,7 +38,10 @@ enum {
   /* Record wait and run time histograms. */
   UVS_TIMINGS = 1 << 5,
   /* Shutdown waits for one-shot timers. */
-  UVS_FINISH_DELAYED = 1 << 6
+  UVS_FINISH_DELAYED = 1 << 6,
+  /* Private threads keep the signal mask that the creating thread has. Without
+   * it they block all but the signals of faults and of profilers. */
+  UVS_INHERIT_SIGNALS = 1 << 7
 };
 
 typedef void (*uvs_thread_cb)(uv_loop_t* loop, int index, void* data);

@@ -23,6 +23,9 @@ UVS_EXTERN int uvs_queue_work(uvs_executor_t* executor,
  * request to uv_cancel() itself. UV_EBUSY: it has started or finished. */
 UVS_EXTERN int uvs_cancel_work(uvs_executor_t* executor, uv_work_t* req);
 
+/* uv_cancel() for any request, whether it went to an executor or to libuv. */
+UVS_EXTERN int uvs_cancel_req(uv_req_t* req);
+
 #ifdef __cplusplus
 }
 #endif

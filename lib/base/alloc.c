@@ -5,8 +5,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "base/lock.h"
-#include "os/cpu.h"
+#include "base/monitor.h"
+#include "os/compiler.h"
 #include "uvsched/memory.h"
 
 typedef struct {
@@ -36,6 +36,7 @@ int uvs_replace_allocator(uv_malloc_func malloc_func,
 }
 
 static const allocator_t* use_allocator(void) {
+  assert(uvs__holds_no_spinlock());
   if (!atomic_load_explicit(&allocator_used, memory_order_relaxed))
     atomic_store_explicit(&allocator_used, true, memory_order_relaxed);
   return &allocator;
@@ -54,6 +55,7 @@ void* uvs__realloc(void* memory, size_t size) {
 }
 
 void uvs__free(void* memory) {
+  assert(uvs__holds_no_spinlock());
   allocator.free_func(memory);
 }
 
@@ -80,11 +82,10 @@ void uvs__free_aligned(void* memory) {
   uvs__free(aligned - aligned[-1]);
 }
 
-void uvs__bury(uvs__link_t* grave) {
-  static uvs__lock_t lock;
-  static uvs__list_t graves;
+void uvs__leak_on_purpose(uvs__link_t* link) {
+  static uvs__list_t leaked;
 
-  uvs__lock(&lock);
-  uvs__list_append(&graves, grave);
-  uvs__unlock(&lock);
+  uvs__registry_lock();
+  uvs__list_append(&leaked, link);
+  uvs__registry_unlock();
 }

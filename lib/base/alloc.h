@@ -17,6 +17,6 @@ void uvs__free_aligned(void* memory);
 
 /* For memory that can never be freed, by a link inside it. This shows a leak
  * checker, and a debugger, that it is meant. */
-void uvs__bury(uvs__link_t* grave);
+void uvs__leak_on_purpose(uvs__link_t* link);
 
 #endif

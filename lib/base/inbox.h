@@ -16,7 +16,7 @@ typedef struct {
   _Atomic(uvs__link_t*) newest;
 } uvs__inbox_t;
 
-enum { UVS__TRAIL_LENGTH = 8 };
+enum { UVS__PREFETCH_DISTANCE = 8 };
 
 /* One thread's latest pushes, as long as they went to one chain. Each link is a
  * miss in another core's cache for whoever walks it, so a pushed link's `prev`
@@ -24,8 +24,8 @@ enum { UVS__TRAIL_LENGTH = 8 };
 typedef struct {
   const uvs__inbox_t* inbox;
   size_t pushes;
-  uvs__link_t* links[UVS__TRAIL_LENGTH];
-} uvs__trail_t;
+  uvs__link_t* links[UVS__PREFETCH_DISTANCE];
+} uvs__prefetch_hints_t;
 
 static inline bool uvs__inbox_empty(const uvs__inbox_t* inbox) {
   return atomic_load(&inbox->newest) == NULL;
@@ -34,18 +34,18 @@ static inline bool uvs__inbox_empty(const uvs__inbox_t* inbox) {
 /* Publishes what the link is part of, to the exchange in uvs__inbox_take(). */
 static inline void uvs__inbox_push(uvs__inbox_t* inbox,
                                    uvs__link_t* link,
-                                   uvs__trail_t* trail) {
+                                   uvs__prefetch_hints_t* hints) {
   /* Relaxed: a guess, which the exchange checks. */
   uvs__link_t* newest =
       atomic_load_explicit(&inbox->newest, memory_order_relaxed);
 
-  size_t pushes = newest != NULL && trail->inbox == inbox ? trail->pushes : 0;
-  uvs__link_t** step = &trail->links[pushes % UVS__TRAIL_LENGTH];
+  size_t pushes = newest != NULL && hints->inbox == inbox ? hints->pushes : 0;
+  uvs__link_t** hint = &hints->links[pushes % UVS__PREFETCH_DISTANCE];
 
-  link->prev = pushes >= UVS__TRAIL_LENGTH ? *step : link;
-  *step = link;
-  trail->pushes = pushes + 1;
-  trail->inbox = inbox;
+  link->prev = pushes >= UVS__PREFETCH_DISTANCE ? *hint : link;
+  *hint = link;
+  hints->pushes = pushes + 1;
+  hints->inbox = inbox;
 
   do
     link->next = newest;

@@ -1,12 +1,14 @@
 /* Priority levels, and which of them goes next.
  *
  * The highest level with work goes first. One that has been passed over for
- * longer than its patience is overdue, and the overdue levels share every
- * fourth turn until they run dry. */
+ * longer than its max wait is overdue, and the overdue levels share every
+ * fourth pick until they run dry. */
 #ifndef UVS_BASE_LEVELS_H
 #define UVS_BASE_LEVELS_H
 
 #include <stdint.h>
+
+#include "os/compiler.h"
 
 enum {
   UVS__LEVEL_LOW,
@@ -22,36 +24,42 @@ enum {
 /* Milliseconds for each level; UINT32_MAX is endless. */
 typedef struct {
   uint32_t ms[UVS__LEVELS];
-} uvs__patience_t;
+} uvs__max_wait_t;
 
-extern const uvs__patience_t uvs__default_patience;
+extern const uvs__max_wait_t uvs__default_max_wait;
 
-/* One consumer's memory of whom it passed over. Zero is a fresh one. */
+/* One consumer's record of the levels that it passed over. Zero is a fresh one.
+ */
 typedef struct {
   uint32_t since_ms[UVS__LEVEL_CRITICAL];
   uint8_t passed_over;
-  uint8_t turn;
-  uint8_t last_relieved;
+  uint8_t picks;
+  uint8_t last_overdue;
 } uvs__ageing_t;
 
 /* `levels` must not be empty, here and below. */
 static inline unsigned uvs__levels_top(unsigned levels) {
-  return 31U - (unsigned) __builtin_clz(levels);
+  return uvs__highest_bit(levels);
 }
 
 unsigned uvs__levels_arbitrate(uvs__ageing_t* ageing,
-                               const uvs__patience_t* patience,
+                               const uvs__max_wait_t* max_wait,
                                unsigned levels,
                                uint64_t now);
 
+/* For a consumer that has found work at one level only. */
+static inline void uvs__levels_reset(uvs__ageing_t* ageing) {
+  ageing->passed_over = 0;
+}
+
 static inline unsigned uvs__levels_pick(uvs__ageing_t* ageing,
-                                        const uvs__patience_t* patience,
+                                        const uvs__max_wait_t* max_wait,
                                         unsigned levels,
                                         uint64_t now) {
   if ((levels & (levels - 1)) != 0)
-    return uvs__levels_arbitrate(ageing, patience, levels, now);
+    return uvs__levels_arbitrate(ageing, max_wait, levels, now);
 
-  ageing->passed_over = 0;
+  uvs__levels_reset(ageing);
   return uvs__levels_top(levels);
 }
 

@@ -32,6 +32,13 @@ static inline uvs__link_t* uvs__list_next(const uvs__list_t* list,
   return link->next == list->head ? NULL : link->next;
 }
 
+/* The body must not remove `link`. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `link` is a name to declare. */
+#define UVS__LIST_FOREACH(link, list)                  \
+  for (uvs__link_t* link = (list)->head; link != NULL; \
+       link = uvs__list_next(list, link))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 static inline void uvs__list_append(uvs__list_t* list, uvs__link_t* link) {
   uvs__link_t* head = list->head;
 

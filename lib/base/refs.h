@@ -10,6 +10,13 @@ typedef struct uvs__refs_s {
   void (*destroy)(struct uvs__refs_s* refs);
 } uvs__refs_t;
 
+/* Leaves the caller one reference. */
+static inline void uvs__refs_init(uvs__refs_t* refs,
+                                  void (*destroy)(uvs__refs_t* refs)) {
+  atomic_init(&refs->count, 1);
+  refs->destroy = destroy;
+}
+
 static inline void uvs__retain(uvs__refs_t* refs) {
   /* Relaxed: the caller has some other reason to know that it is alive. */
   atomic_fetch_add_explicit(&refs->count, 1, memory_order_relaxed);

@@ -1,77 +1,121 @@
 #include "base/report.h"
 
+#include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/alloc.h"
+#include "base/lock_order.h"
+#include "base/time.h"
+#include "base/utf8.h"
 #include "os/thread.h"
 
-enum { MESSAGE_SIZE = 2048, NAME_SHOWN = 256 };
+#define THROTTLE_NS (1000 * UVS__MS)
 
-/* Names and labels are the user's text: none may break a line or steer a
- * terminal. */
-static void mask_control_characters(char* text) {
-  for (; *text != '\0'; text++) {
-    if ((unsigned char) *text < ' ' || *text == '\x7f')
-      *text = '?';
-  }
+/* An escaped byte is as long as this. */
+enum { ESCAPE_SIZE = sizeof("\\xff") - 1 };
+/* A message up to this long needs no allocation. */
+enum { SHORT_MESSAGE_SIZE = 512 };
+
+/* Whether the character could end the line or steer a terminal: the C0 and C1
+ * controls, and the separators of lines and paragraphs. */
+static bool is_control(const unsigned char* text) {
+  return text[0] < ' ' || text[0] == 0x7F ||
+         (text[0] == 0xC2 && text[1] < 0xA0) ||
+         (text[0] == 0xE2 && text[1] == 0x80 && (text[2] & 0xFE) == 0xA8);
 }
 
-/* Returns the size that the whole message needs. */
+/* Names and labels are the user's text. What is not plain is spelled out, and
+ * so is a backslash, so that different names never look alike. */
+static void escape(char* out, const char* string) {
+  const unsigned char* text = (const unsigned char*) string;
+
+  while (*text != '\0') {
+    size_t size = uvs__utf8_size(text);
+
+    if (size == 0 || is_control(text)) {
+      out += snprintf(out, ESCAPE_SIZE + 1, "\\x%02x", *text++);
+      continue;
+    }
+    if (*text == '\\')
+      *out++ = '\\';
+    memcpy(out, text, size);
+    out += size;
+    text += size;
+  }
+  *out = '\0';
+}
+
+/* Returns the size that the whole text needs. */
 UVS__PRINTF(4, 0)
-static size_t compose(char* message,
+static size_t compose(char* text,
                       size_t size,
                       const char* name,
                       const char* format,
                       va_list args) {
-  size_t used = (size_t) snprintf(
-      message, size, "scheduler \"%.*s\": ", NAME_SHOWN, name);
+  size_t prefix = (size_t) snprintf(text, size, "scheduler \"%s\": ", name);
+  size_t used = prefix < size ? prefix : size - 1;
+  size_t rest;
   va_list copy;
 
   va_copy(copy, args);
-  used += (size_t) vsnprintf(message + used, size - used, format, copy);
+  rest = (size_t) vsnprintf(text + used, size - used, format, copy);
   va_end(copy);
-  mask_control_characters(message);
-  return used + 1;
-}
-
-void uvs__vreport(const uvs__reporter_t* reporter,
-                  uvs_event_t event,
-                  const char* format,
-                  va_list args) {
-  char message[MESSAGE_SIZE];
-  bool cancellable;
-  char* whole = NULL;
-  size_t size;
-
-  if (reporter->on_event == NULL)
-    return;
-
-  /* A dump of many threads is long. Short of memory, its start must do. */
-  size = compose(message, sizeof(message), reporter->name, format, args);
-  if (size > sizeof(message))
-    whole = uvs__malloc(size);
-  if (whole != NULL)
-    compose(whole, size, reporter->name, format, args);
-
-  event.sched_name = reporter->name;
-  event.message = whole != NULL ? whole : message;
-
-  /* Loggers write, and the caller may be half-way through a submission. */
-  cancellable = uvs__thread_allow_cancel(false);
-  reporter->on_event(&event, reporter->data);
-  uvs__thread_allow_cancel(cancellable);
-  uvs__free(whole);
+  return prefix + rest + 1;
 }
 
 void uvs__report(const uvs__reporter_t* reporter,
                  uvs_event_t event,
                  const char* format,
                  ...) {
+  /* Each buffer holds the text, and behind it the escaped text. */
+  char on_stack[SHORT_MESSAGE_SIZE * (1 + ESCAPE_SIZE)];
+  char* text = on_stack;
+  bool cancellable;
   va_list args;
+  size_t size;
 
+  assert(uvs__holds_no_lock());
+  if (reporter->on_event == NULL)
+    return;
+
+  /* A dump of many threads is long. Short of memory, its start must do. */
   va_start(args, format);
-  uvs__vreport(reporter, event, format, args);
+  size = compose(text, SHORT_MESSAGE_SIZE, reporter->name, format, args);
+  if (size > SHORT_MESSAGE_SIZE)
+    text = uvs__malloc(size * (1 + ESCAPE_SIZE));
+  if (text == NULL) {
+    text = on_stack;
+    size = SHORT_MESSAGE_SIZE;
+  } else if (text != on_stack) {
+    compose(text, size, reporter->name, format, args);
+  }
   va_end(args);
+
+  escape(text + size, text);
+  event.sched_name = reporter->name;
+  event.message = text + size;
+
+  /* Loggers write, and the caller may be half-way through a submission. */
+  cancellable = uvs__thread_allow_cancel(false);
+  reporter->on_event(&event, reporter->data);
+  uvs__thread_allow_cancel(cancellable);
+  if (text != on_stack)
+    uvs__free(text);
+}
+
+bool uvs__throttle_allows(uvs__throttle_t* throttle) {
+  uint64_t now = uvs__now();
+  /* Relaxed, twice: it guards no other data. */
+  uint64_t next_at =
+      atomic_load_explicit(&throttle->next_at, memory_order_relaxed);
+
+  return now >= next_at &&
+         atomic_compare_exchange_strong_explicit(&throttle->next_at,
+                                                 &next_at,
+                                                 now + THROTTLE_NS,
+                                                 memory_order_relaxed,
+                                                 memory_order_relaxed);
 }
 
 void uvs_log_stderr(const uvs_event_t* event, void* data) {

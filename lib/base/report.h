@@ -2,12 +2,11 @@
 #ifndef UVS_BASE_REPORT_H
 #define UVS_BASE_REPORT_H
 
-#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 
+#include "os/compiler.h"
 #include "uvsched/event.h"
-
-#define UVS__PRINTF(string, first) \
-  __attribute__((format(printf, string, first)))
 
 typedef struct {
   const char* name;
@@ -15,14 +14,19 @@ typedef struct {
   void* data;
 } uvs__reporter_t;
 
-/* Fills in the event's `sched_name` and `message`, and raises it. */
+/* Fills in the event's `sched_name` and `message`, and raises it. The message
+ * is one line of well-formed UTF-8, whatever the arguments hold. `format` has
+ * no backslash of its own. */
 void uvs__report(const uvs__reporter_t* reporter,
                  uvs_event_t event,
                  const char* format,
                  ...) UVS__PRINTF(3, 4);
-void uvs__vreport(const uvs__reporter_t* reporter,
-                  uvs_event_t event,
-                  const char* format,
-                  va_list args) UVS__PRINTF(3, 0);
+
+/* Keeps an event that could come in floods to one a second. Zero is fresh. */
+typedef struct {
+  _Atomic(uint64_t) next_at;
+} uvs__throttle_t;
+
+bool uvs__throttle_allows(uvs__throttle_t* throttle);
 
 #endif

@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -8,7 +9,7 @@
 enum { FIRST_CAPACITY = 4096 };
 
 /* Makes room for `size` more bytes and a NUL. */
-static bool make_room(uvs__text_t* text, size_t size) {
+static bool reserve_bytes(uvs__text_t* text, size_t size) {
   size_t capacity = 2 * (text->length + size) + FIRST_CAPACITY;
   char* base;
 
@@ -27,7 +28,7 @@ static bool make_room(uvs__text_t* text, size_t size) {
 }
 
 void uvs__text_write(uvs__text_t* text, const void* bytes, size_t size) {
-  if (!make_room(text, size))
+  if (!reserve_bytes(text, size))
     return;
 
   memcpy(text->base + text->length, bytes, size);
@@ -45,7 +46,7 @@ void uvs__text_printf(uvs__text_t* text, const char* format, ...) {
   va_start(args, format);
   size = (size_t) vsnprintf(NULL, 0, format, args);
   va_end(args);
-  if (!make_room(text, size))
+  if (!reserve_bytes(text, size))
     return;
 
   va_start(args, format);
@@ -55,7 +56,7 @@ void uvs__text_printf(uvs__text_t* text, const char* format, ...) {
 }
 
 char* uvs__text_finish(uvs__text_t* text) {
-  if (!make_room(text, 0)) {
+  if (!reserve_bytes(text, 0)) {
     uvs__free(text->base);
     return NULL;
   }

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "base/report.h"
+#include "os/compiler.h"
 
 typedef struct {
   char* base;

@@ -3,10 +3,16 @@
 #define UVS_BASE_TIME_H
 
 #include <stdint.h>
+#include <uv.h>
 
 #define UVS__NEVER UINT64_MAX
 #define UVS__US UINT64_C(1000)
 #define UVS__MS UINT64_C(1000000)
+
+/* The library's only clock. */
+static inline uint64_t uvs__now(void) {
+  return uv_hrtime();
+}
 
 static inline uint64_t uvs__earlier(uint64_t a, uint64_t b) {
   return a < b ? a : b;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "os/compiler.h"
+
 #define LAST_TICK (UINT64_MAX / UVS__WHEEL_TICK_NS)
 
 _Static_assert((LAST_TICK + 1) >> (UVS__WHEEL_LEVELS * UVS__WHEEL_SLOT_BITS) ==
@@ -20,7 +22,7 @@ static uint64_t tick_of(const uvs__alarm_t* alarm) {
 
 /* `tick` must lie ahead of the wheel's. */
 static place_t place_of(const uvs__wheel_t* wheel, uint64_t tick) {
-  unsigned highest_bit = 63 - (unsigned) __builtin_clzll(tick ^ wheel->tick);
+  unsigned highest_bit = uvs__highest_bit(tick ^ wheel->tick);
   unsigned level = highest_bit / UVS__WHEEL_SLOT_BITS;
   uint64_t digits = tick >> (level * UVS__WHEEL_SLOT_BITS);
 
@@ -34,7 +36,7 @@ static uint64_t next_slot_start(const uvs__wheel_t* wheel) {
     if (wheel->occupied[level] != 0) {
       unsigned shift = level * UVS__WHEEL_SLOT_BITS;
       uint64_t digits = wheel->tick >> shift;
-      uint64_t slot = (uint64_t) __builtin_ctzll(wheel->occupied[level]);
+      uint64_t slot = uvs__lowest_bit(wheel->occupied[level]);
 
       return (digits - digits % UVS__WHEEL_SLOTS + slot) << shift;
     }

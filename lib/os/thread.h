@@ -4,24 +4,29 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <uv.h>
 
-/* Spares each access a call. glibc keeps room for it in a library that is
- * loaded late, too. */
-#ifdef __GLIBC__
-#define UVS__THREAD_LOCAL \
-  _Thread_local __attribute__((tls_model("initial-exec")))
-#else
-#define UVS__THREAD_LOCAL _Thread_local
-#endif
+typedef struct {
+  size_t stack_size;    /* 0 for libuv's default */
+  uint64_t signals[16]; /* the platform's signal mask */
+} uvs__thread_attributes_t;
 
-/* The thread is born with asynchronous signals blocked, SIGPIPE among them, so
- * that they reach the program's own threads. */
-int uvs__thread_start(uv_thread_t* thread,
-                      size_t stack_size,
-                      uv_thread_cb main,
-                      void* arg);
+/* With `inherit_signals`, threads get the signal mask that the caller has now,
+ * whichever thread creates them. Otherwise they block asynchronous signals,
+ * SIGPIPE among them, so that those reach the program's own threads. */
+void uvs__thread_attributes_init(uvs__thread_attributes_t* attributes,
+                                 size_t stack_size,
+                                 bool inherit_signals);
+
+int uvs__thread_create(uv_thread_t* thread,
+                       const uvs__thread_attributes_t* attributes,
+                       uv_thread_cb main,
+                       void* arg);
 void uvs__thread_detach(uv_thread_t thread);
+/* Joins the thread if that needs no wait, and says whether it did. A thread may
+ * run the user's thread-local destructors long after its function returned. */
+bool uvs__thread_try_join(uv_thread_t thread);
 
 /* The rest act on the calling thread. */
 
@@ -29,18 +34,19 @@ void uvs__thread_detach(uv_thread_t thread);
 void uvs__thread_set_name(const char* name, const char* suffix);
 int uvs__thread_set_nice(int nice);
 
-/* Whether pthread_cancel() may act; returns the previous setting. */
-bool uvs__thread_allow_cancel(bool allow);
-/* close(), but no cancellation point. */
-void uvs__close_nocancel(int fd);
+/* A thread dies when the user's code exits or cancels it. A platform on which
+ * that cannot be noticed ignores the first call below, and just calls `body` in
+ * the next two. */
 
-/* Calls `body`. If the thread exits or is cancelled inside it, `on_exit` runs
- * on the way out. */
+/* Whether a cancellation may act; returns the previous setting. */
+bool uvs__thread_allow_cancel(bool allow);
+/* Calls `body`. If the thread dies inside it, `on_exit` runs on the way out. */
 void uvs__thread_guard(uv_thread_cb body, uv_thread_cb on_exit, void* arg);
-/* Calls `body`, and again on the way out each time that the thread ends inside
- * it. So `body` ticks off each step before it takes it. It must also bear being
- * called when nothing is left: glibc runs a handler again that it has begun. */
-void uvs__thread_insist(uv_thread_cb body, void* arg);
+/* Calls `body`, and again on the way out each time that the thread dies inside
+ * it. So `body` marks each step as done before it takes it. It must also bear
+ * being called with nothing left: glibc reruns a handler that it has begun. */
+void uvs__thread_run_despite_exit(uv_thread_cb body, void* arg);
+
 _Noreturn void uvs__thread_exit(void);
 
 #endif

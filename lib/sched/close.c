@@ -2,24 +2,24 @@
 
 #include <inttypes.h>
 
-#include "exec/handle.h"
-#include "exec/slot.h"
+#include "job/shutdown.h"
+#include "runtime/thread.h"
 #include "sched/instances.h"
 
-enum { STRAGGLER_MS = 1000 };
+enum { STRAGGLER_MS = 1000, JOIN_RETRY_MS = 1 };
 
-static void report_straggler(uvs__worker_t* worker,
+static void report_straggler(const uvs__thread_t* thread,
                              int32_t level,
                              const char* advice) {
-  uvs__crew_t* crew = worker->executor.crew;
+  const uvs__engine_t* engine = thread->threads->engine;
   uvs_event_t event = {
       .kind = UVS_EVENT_STRAGGLER,
       .level = level,
-      .thread = worker->index,
-      .label = uvs__stage_label(&worker->stage),
-      .elapsed_us = (uv_hrtime() - crew->aborted_at) / UVS__US};
+      .thread = thread->index,
+      .label = uvs__runner_label(&thread->runner),
+      .elapsed_us = (uvs__now() - engine->lifecycle.aborted_at) / UVS__US};
 
-  uvs__report(&crew->reporter,
+  uvs__report(&engine->config.reporter,
               event,
               "thread %d is still running %s %" PRIu64 " ms after the abort%s",
               event.thread,
@@ -28,180 +28,200 @@ static void report_straggler(uvs__worker_t* worker,
               advice);
 }
 
-static void report_stragglers(uvs__crew_t* crew) {
-  for (int i = 0; i < uvs__crew_span(crew); i++) {
-    if (uvs__stage_beat(&crew->workers[i].stage) % 2 == 1)
-      report_straggler(&crew->workers[i],
+static void report_stragglers(uvs__threads_t* threads) {
+  for (int i = 0; i < uvs__engine_high_water(threads->engine); i++) {
+    uvs__thread_t* thread = &threads->all[i];
+
+    if (uvs__runner_in_user_code(&thread->runner) &&
+        !uvs__usage_blocked_in_poll(&thread->usage))
+      report_straggler(thread,
                        UVS_LEVEL_WARN,
                        "; have it check uvs_cancelled(), or set give_up_ms");
   }
 }
 
-static void report_abandoned(uvs__worker_t* worker) {
-  report_straggler(worker,
+static void report_abandoned(const uvs__thread_t* thread) {
+  report_straggler(thread,
                    UVS_LEVEL_ERROR,
                    ", and is abandoned; keep its task and handles valid, and "
                    "end the process soon");
 }
 
-static void on_deadline(uv_timer_t* timer);
-
-static uint64_t give_up_deadline(const uvs_sched_t* sched) {
-  return sched->closing ? sched->give_up_at : UVS__NEVER;
+/* An abort with no close never gives up. */
+static uint64_t give_up_deadline(const uvs__close_t* close) {
+  return close->begun ? close->give_up_at : UVS__NEVER;
 }
 
-static void set_deadline(uvs_sched_t* sched) {
-  uint64_t next =
-      uvs__earlier(sched->abort_at,
-                   uvs__earlier(sched->stragglers_at, give_up_deadline(sched)));
-
-  if (next == UVS__NEVER) {
-    uv_timer_stop(&sched->timer);
-    return;
-  }
-
-  uv_update_time(sched->timer.loop);
-  uv_timer_start(
-      &sched->timer, on_deadline, uvs__ms_until(next, uv_hrtime()), 0);
+static void set_close_timer(uvs__close_t* close) {
+  uvs__loop_timer_set(
+      &close->timer,
+      uvs__earlier(uvs__earlier(close->abort_at, close->stragglers_at),
+                   uvs__earlier(close->join_at, give_up_deadline(close))));
 }
 
-static void on_deadline(uv_timer_t* timer) {
-  uvs_sched_t* sched = UVS__CONTAINER_OF(timer, uvs_sched_t, timer);
-  uvs__crew_t* crew = &sched->crew;
-  uint64_t now = uv_hrtime();
-  bool gives_up = give_up_deadline(sched) <= now &&
-                  uvs__crew_state(crew) != UVS_STATE_TERMINATED;
-
-  if (sched->abort_at <= now) {
-    sched->abort_at = UVS__NEVER;
-    uvs__crew_abort(crew);
-  }
-
-  if (sched->stragglers_at <= now) {
-    sched->stragglers_at = UVS__NEVER;
-    report_stragglers(crew);
-  }
-
-  /* It comes round again, as the others may yet get stuck in a hook. */
-  if (give_up_deadline(sched) <= now)
-    sched->give_up_at = uvs__after_ms(now, (uint64_t) crew->options.give_up_ms);
-  if (gives_up)
-    uvs__slots_abandon(crew, report_abandoned);
-
-  set_deadline(sched);
-}
-
-void uvs__close_on_aborted(uvs__job_t* chore, uvs__stage_t* stage) {
-  uvs__crew_t* crew = chore->executor->crew;
-  uvs_sched_t* sched = uvs__sched_of(crew);
-
-  (void) stage;
-  sched->stragglers_at = uvs__after_ms(crew->aborted_at, STRAGGLER_MS);
-  if (crew->options.give_up_ms != UVS_OFF)
-    sched->give_up_at =
-        uvs__after_ms(crew->aborted_at, (uint64_t) crew->options.give_up_ms);
-  set_deadline(sched);
-}
-
-int uvs__close_status(const uvs_sched_t* sched) {
-  return uvs__crew_doom(&sched->crew) == UVS__GIVEN_UP ? UV_ETIMEDOUT : 0;
-}
-
-static void finish_close(uv_handle_t* timer) {
-  uvs_sched_t* sched = UVS__CONTAINER_OF(timer, uvs_sched_t, timer);
-  uvs_close_cb cb = sched->close_cb;
-  void* arg = sched->close_arg;
-  int status = uvs__close_status(sched);
-
-  uvs__instances_remove(sched);
-  uvs__release(&sched->crew.refs);
-  if (cb != NULL)
-    cb(arg, status);
-}
-
-static void on_watchdog_closed(uv_handle_t* timer) {
-  uvs_sched_t* sched = UVS__CONTAINER_OF(timer, uvs_sched_t, watchdog.timer);
-
-  uv_close((uv_handle_t*) &sched->timer, finish_close);
+int uvs__close_status(uvs_sched_t* sched) {
+  return uvs__engine_given_up(uvs__engine_of(sched)) ? UV_ETIMEDOUT : 0;
 }
 
 static void on_host_closed(void* arg, int status) {
   uvs_sched_t* sched = arg;
+  uvs_close_cb cb = sched->close.cb;
+  void* cb_arg = sched->close.arg;
 
-  (void) status;
-  uvs__watchdog_close(&sched->watchdog, on_watchdog_closed);
+  status = uvs__close_status(sched);
+  uvs__watchdog_stop(&sched->watchdog);
+  uvs__loop_timer_set(&sched->close.timer, UVS__NEVER);
+  uvs__instances_remove(sched);
+  uvs__release(&uvs__engine_of(sched)->refs);
+  if (cb != NULL)
+    cb(cb_arg, status);
 }
 
-/* The host closes last, once it has run every `done` that it is owed. */
-static void close_host(uvs_sched_t* sched) {
-  uvs__slots_join(&sched->crew);
-  uvs__executor_close(&sched->crew.host.executor, on_host_closed, sched);
+/* The host closes last, once it has run every `done` that it is owed. It waits
+ * for nothing here: a thread may still be in the user's thread-local
+ * destructors, and a call whose task has ended may not have returned yet. */
+static void try_to_close_host(uvs_sched_t* sched) {
+  uvs__engine_t* engine = uvs__engine_of(sched);
+
+  sched->close.join_at = UVS__NEVER;
+  if (uvs__capacity_all_exited(&engine->capacity) &&
+      uvs__threads_try_join(&sched->runtime.threads))
+    uvs__executor_close(engine->host, on_host_closed, sched);
+  else
+    sched->close.join_at = uvs__after_ms(uvs__now(), JOIN_RETRY_MS);
 }
 
-void uvs__close_on_terminated(uvs__job_t* chore, uvs__stage_t* stage) {
-  uvs_sched_t* sched = uvs__sched_of(chore->executor->crew);
+bool uvs__close_join_threads(uvs_sched_t* sched, uint64_t deadline) {
+  unsigned steps = 0;
 
-  (void) stage;
-  /* A call whose task has ended may not have returned yet. */
-  if (!uvs__room_all_signed_out(&sched->crew.room)) {
-    uvs__loop_call(&sched->crew.host, chore, uvs__close_on_terminated);
+  while (!uvs__threads_try_join(&sched->runtime.threads)) {
+    if (uvs__now() >= deadline)
+      return false;
+    uvs__back_off(&steps);
+  }
+  return true;
+}
+
+static void on_close_timer(uvs__loop_timer_t* timer) {
+  uvs_sched_t* sched = UVS__CONTAINER_OF(timer, uvs_sched_t, close.timer);
+  uvs__engine_t* engine = uvs__engine_of(sched);
+  uvs__close_t* close = &sched->close;
+  uint64_t now = uvs__now();
+
+  if (uvs__engine_inherited(engine))
     return;
+
+  if (close->abort_at <= now) {
+    close->abort_at = UVS__NEVER;
+    uvs__close_abort(sched);
   }
 
-  sched->terminated = true;
-  if (sched->closing)
-    close_host(sched);
+  if (close->stragglers_at <= now) {
+    close->stragglers_at = UVS__NEVER;
+    report_stragglers(&sched->runtime.threads);
+  }
+
+  /* It comes round again, as the others may yet get stuck in a hook. */
+  if (give_up_deadline(close) <= now) {
+    close->give_up_at =
+        uvs__after_ms(now, (uint64_t) engine->config.options.give_up_ms);
+    if (uvs__engine_state(engine) != UVS_STATE_TERMINATED)
+      uvs__threads_abandon(&sched->runtime.threads, report_abandoned);
+  }
+
+  if (close->join_at <= now)
+    try_to_close_host(sched);
+  set_close_timer(close);
+}
+
+static void on_aborted(uvs__job_t* job, uvs__runner_t* runner) {
+  uvs__engine_t* engine = job->executor->engine;
+  uvs__close_t* close = &uvs__sched_of(engine)->close;
+  uint64_t aborted_at = engine->lifecycle.aborted_at;
+
+  (void) runner;
+  close->stragglers_at = uvs__after_ms(aborted_at, STRAGGLER_MS);
+  close->give_up_at =
+      uvs__after_ms(aborted_at, (uint64_t) engine->config.options.give_up_ms);
+  set_close_timer(close);
+}
+
+static void on_terminated(uvs__job_t* job, uvs__runner_t* runner) {
+  uvs_sched_t* sched = uvs__sched_of(job->executor->engine);
+
+  (void) runner;
+  try_to_close_host(sched);
+  set_close_timer(&sched->close);
+}
+
+void uvs__close_init(uvs_sched_t* sched) {
+  uvs__close_t* close = &sched->close;
+
+  uvs__job_init_internal(
+      &close->on_aborted, uvs__engine_of(sched)->host, on_aborted);
+  uvs__job_init_internal(
+      &close->on_terminated, uvs__engine_of(sched)->host, on_terminated);
+  close->abort_at = UVS__NEVER;
+  close->stragglers_at = UVS__NEVER;
+  close->give_up_at = UVS__NEVER;
+  close->join_at = UVS__NEVER;
+}
+
+void uvs__close_abort(uvs_sched_t* sched) {
+  uvs__engine_abort(uvs__engine_of(sched), &sched->close.on_aborted);
+}
+
+bool uvs__close_swap_closer(uvs_sched_t* sched,
+                            uvs__closer_t from,
+                            uvs__closer_t to) {
+  return atomic_compare_exchange_strong(&sched->close.closer, &from, to);
+}
+
+int uvs__close_open_host(uvs_sched_t* sched, uv_loop_t* host) {
+  int err = uvs__loop_open(&sched->runtime.host, host, false);
+
+  if (err != 0)
+    return err;
+
+  uvs__watchdog_start(&sched->watchdog, host);
+  uvs__loop_timer_init(&sched->close.timer, host, on_close_timer);
+  return 0;
 }
 
 void uvs__close_begin(uvs_sched_t* sched,
                       uint64_t grace_ms,
                       uvs_close_cb cb,
                       void* arg) {
-  sched->closing = true;
-  sched->close_cb = cb;
-  sched->close_arg = arg;
-  uvs__loop_keep(&sched->crew.host, true);
+  uvs__close_t* close = &sched->close;
+
+  assert(uvs__loop_owned_here(&sched->runtime.host) && !close->begun);
+  close->begun = true;
+  close->cb = cb;
+  close->arg = arg;
+  uvs__loop_keep_alive(&sched->runtime.host, true);
 
   if (grace_ms == 0) {
-    uvs__crew_abort(&sched->crew);
+    uvs__close_abort(sched);
   } else {
-    sched->abort_at = uvs__after_ms(uv_hrtime(), grace_ms);
-    uvs__crew_shutdown(&sched->crew);
+    close->abort_at = uvs__after_ms(uvs__now(), grace_ms);
+    uvs__engine_shut_down(uvs__engine_of(sched));
   }
 
-  set_deadline(sched);
-  if (sched->terminated)
-    close_host(sched);
-}
-
-int uvs__close_open_host(uvs_sched_t* sched, uv_loop_t* host) {
-  int err = uvs__loop_open(&sched->crew.host, host);
-
-  if (err != 0)
-    return err;
-
-  uvs__watchdog_open(&sched->watchdog, host);
-  uv_timer_init(host, &sched->timer);
-  uvs__handle_own((uv_handle_t*) &sched->timer);
-  sched->abort_at = UVS__NEVER;
-  sched->stragglers_at = UVS__NEVER;
-  sched->give_up_at = UVS__NEVER;
-  return 0;
+  set_close_timer(close);
+  uvs__lifecycle_when_terminated(uvs__engine_of(sched), &close->on_terminated);
 }
 
 int uvs_sched_close(uvs_sched_t* sched,
                     uint64_t grace_ms,
                     uvs_close_cb cb,
                     void* arg) {
-  uvs__closer_t nobody = UVS__NOT_CLOSING;
+  int err = uvs__sched_check_closable(sched);
 
-  if (sched == NULL)
-    return UV_EINVAL;
-  if (sched->shared)
-    return UV_EPERM;
-  if (!uvs__sched_on_host(sched))
-    return UV_EINVAL;
-  if (!atomic_compare_exchange_strong(&sched->closer, &nobody, UVS__CLOSING))
+  if (err == 0)
+    err = uvs__loop_take_over(&sched->runtime.host);
+  if (err != 0)
+    return err;
+  if (!uvs__close_swap_closer(sched, UVS__NOT_CLOSING, UVS__CLOSING))
     return UV_EALREADY;
 
   uvs__close_begin(sched, grace_ms, cb, arg);

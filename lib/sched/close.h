@@ -1,25 +1,34 @@
 /* The end of a scheduler, as its host loop sees it: the grace period, the
- * abort, the stragglers, and then closing the host's handles. All on the host
- * thread. */
+ * abort, the stragglers, joining the threads, and leaving that loop. */
 #ifndef UVS_SCHED_CLOSE_H
 #define UVS_SCHED_CLOSE_H
 
 #include "sched/sched.h"
 
-/* Opens the handles that a close will close. */
-int uvs__close_open_host(uvs_sched_t* sched, uv_loop_t* host);
+/* For zeroed memory. */
+void uvs__close_init(uvs_sched_t* sched);
 
+/* Any thread. */
+
+void uvs__close_abort(uvs_sched_t* sched);
+/* Sequentially consistent, like any access to `closer`. */
+bool uvs__close_swap_closer(uvs_sched_t* sched,
+                            uvs__closer_t from,
+                            uvs__closer_t to);
+/* Once it has closed: 0, or UV_ETIMEDOUT if it gave up on its threads. */
+int uvs__close_status(uvs_sched_t* sched);
+/* Once it has terminated, for a thread that may block. False if the threads
+ * could not be joined by `deadline`. */
+bool uvs__close_join_threads(uvs_sched_t* sched, uint64_t deadline);
+
+/* For the host thread. */
+
+/* Puts on the loop what a close will take off it. */
+int uvs__close_open_host(uvs_sched_t* sched, uv_loop_t* host);
 /* Once. `cb` may be NULL. */
 void uvs__close_begin(uvs_sched_t* sched,
                       uint64_t grace_ms,
                       uvs_close_cb cb,
                       void* arg);
-
-/* 0, or UV_ETIMEDOUT if it gave up on its threads. */
-int uvs__close_status(const uvs_sched_t* sched);
-
-/* The crew's two callbacks. */
-void uvs__close_on_aborted(uvs__job_t* chore, uvs__stage_t* stage);
-void uvs__close_on_terminated(uvs__job_t* chore, uvs__stage_t* stage);
 
 #endif

@@ -1,57 +1,55 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "exec/slot.h"
 #include "os/loop_init.h"
 #include "sched/close.h"
 #include "sched/instances.h"
 #include "sched/metrics.h"
-#include "sched/options.h"
 #include "sched/own_host.h"
 
 static void free_sched(uvs__refs_t* refs) {
-  uvs__crew_t* crew = UVS__CONTAINER_OF(refs, uvs__crew_t, refs);
+  uvs_sched_t* sched =
+      uvs__sched_of(UVS__CONTAINER_OF(refs, uvs__engine_t, refs));
 
-  uvs__watchdog_destroy(&uvs__sched_of(crew)->watchdog);
-  uvs__crew_destroy(crew);
-  uvs__free_aligned(uvs__sched_of(crew));
+  /* A forked child must not destroy what the parent's threads had locked. */
+  if (uvs__engine_inherited(uvs__engine_of(sched)))
+    return;
+
+  uvs__own_host_free(sched->own_host);
+  uvs__watchdog_destroy(&sched->watchdog);
+  uvs__runtime_destroy(&sched->runtime);
+  uvs__free_aligned(sched);
 }
 
-static void on_lookout(uvs__crew_t* crew) {
-  uvs__watchdog_look_out(&uvs__sched_of(crew)->watchdog);
-}
-
-static int allocate(uvs_sched_t** result,
-                    const uvs_options_t* options,
-                    unsigned cpus) {
-  size_t name_size = strlen(options->name) + 1;
+static int allocate_sched(uvs_sched_t** result, const uvs__config_t* config) {
+  size_t name_size = strlen(config->options.name) + 1;
   uvs_sched_t* sched = uvs__calloc_aligned(sizeof(*sched) + name_size);
+  uvs__runtime_t* runtime;
   int err;
 
   if (sched == NULL)
     return UV_ENOMEM;
 
-  sched->crew.options = *options;
-  sched->crew.options.name = memcpy(sched->name, options->name, name_size);
-  sched->crew.refs.destroy = free_sched;
-  sched->crew.on_aborted = uvs__close_on_aborted;
-  sched->crew.on_terminated = uvs__close_on_terminated;
-  sched->crew.on_lookout = on_lookout;
-
-  err = uvs__crew_init(&sched->crew, cpus);
+  runtime = &sched->runtime;
+  memcpy(sched->name, config->options.name, name_size);
+  uvs__config_copy(&runtime->engine.config, config, sched->name);
+  err = uvs__runtime_init(runtime, free_sched);
   if (err != 0)
-    goto fail_crew;
-  err = uvs__watchdog_init(
-      &sched->watchdog, &sched->crew, uvs__metrics_feed_sink);
+    goto fail_runtime;
+  err = uvs__watchdog_init(&sched->watchdog,
+                           &runtime->threads,
+                           &runtime->host_check,
+                           uvs__metrics_feed_sink);
   if (err != 0)
     goto fail_watchdog;
 
+  uvs__close_init(sched);
   *result = sched;
   return 0;
 
 fail_watchdog:
-  uvs__crew_destroy(&sched->crew);
-fail_crew:
+  uvs__runtime_destroy(runtime);
+fail_runtime:
   uvs__free_aligned(sched);
   return err;
 }
@@ -76,64 +74,54 @@ static int start_global_pool(void) {
   return uv_loop_close(&loop);
 }
 
-static int start_threads(uvs__crew_t* crew) {
-  int err = crew->options.nice != 0 ? start_global_pool() : 0;
-
-  if (err == 0 && !(crew->options.flags & UVS_LAZY_START))
-    err = uvs__slots_prestart(crew, true);
-
-  uv_mutex_lock(&crew->mutex);
-  crew->founded = err == 0;
-  uv_mutex_unlock(&crew->mutex);
-  return err;
-}
-
-static int open_users_host(uvs_sched_t* sched) {
-  uv_loop_t* host = sched->crew.options.host;
-  int err = host == NULL ? uvs__uv_default_loop(&host) : 0;
-
-  if (err == 0)
-    err = uvs__close_open_host(sched, host);
-  if (err == 0)
-    uvs__loop_adopt(&sched->crew.host);
-  return err;
-}
-
-static int create(uvs_sched_t** result,
-                  const uvs_options_t* given,
-                  bool shared) {
-  unsigned cpus = uv_available_parallelism();
-  uvs_options_t options;
-  uvs_sched_t* sched;
+static int open_host(uvs_sched_t* sched) {
+  const uvs_options_t* options = &uvs__engine_of(sched)->config.options;
+  uv_loop_t* host = options->host;
   int err;
 
-  if (result == NULL)
-    return UV_EINVAL;
+  if (options->flags & UVS_OWN_HOST)
+    return uvs__own_host_start(&sched->own_host, sched);
 
-  err = uvs__options_resolve(&options, given, cpus);
+  err = host == NULL ? uvs__uv_default_loop(&host) : 0;
+  return err != 0 ? err : uvs__close_open_host(sched, host);
+}
+
+/* The host comes last, as only a run of its loop could take back what a thread
+ * had sent there. */
+static int start_sched(uvs_sched_t* sched) {
+  const uvs_options_t* options = &uvs__engine_of(sched)->config.options;
+  int err = options->nice != 0 ? start_global_pool() : 0;
+
   if (err == 0)
-    err = allocate(&sched, &options, cpus);
+    err = uvs__threads_create(&sched->runtime.threads,
+                              !(options->flags & UVS_LAZY_START));
+  return err != 0 ? err : open_host(sched);
+}
+
+static int create_sched(uvs_sched_t** result,
+                        const uvs_options_t* given,
+                        bool shared) {
+  uvs__config_t config;
+  uvs_sched_t* sched;
+  int err = result != NULL ? uvs__config_init(&config, given) : UV_EINVAL;
+
+  if (err == 0)
+    err = allocate_sched(&sched, &config);
   if (err != 0)
     return err;
 
-  /* The host's handles come last, as only a run of its loop could close them.
-   */
   sched->shared = shared;
-  err = start_threads(&sched->crew);
-  if (err == 0)
-    err = (options.flags & UVS_OWN_HOST) ? uvs__own_host_start(sched)
-                                         : open_users_host(sched);
-
+  err = start_sched(sched);
   if (err != 0) {
-    uvs__crew_abort(&sched->crew);
-    uvs__crew_wait(&sched->crew, UVS__NEVER);
-    uvs__slots_join(&sched->crew);
-    uvs__release(&sched->crew.refs);
+    uvs__close_abort(sched);
+    uvs__lifecycle_wait(uvs__engine_of(sched), UVS__NEVER);
+    uvs__close_join_threads(sched, UVS__NEVER);
+    uvs__release(&uvs__engine_of(sched)->refs);
     return err;
   }
 
   *result = sched;
-  uvs__options_warn(given, cpus, &sched->crew.reporter);
+  uvs__config_warn(&uvs__engine_of(sched)->config, given);
   uvs__instances_add(sched);
   return 0;
 }
@@ -142,7 +130,7 @@ int uvs__sched_create(uvs_sched_t** sched,
                       const uvs_options_t* options,
                       bool shared) {
   bool cancellable = uvs__thread_allow_cancel(false);
-  int err = create(sched, options, shared);
+  int err = create_sched(sched, options, shared);
 
   uvs__thread_allow_cancel(cancellable);
   return err;

@@ -12,10 +12,11 @@ void uvs__instances_remove(uvs_sched_t* sched);
 typedef struct {
   uvs_sched_t** scheds;
   size_t count;
-} uvs__roll_t;
+} uvs__sched_list_t;
 
-/* Lists `only`, or every instance if that is NULL. An error leaves it empty. */
-int uvs__roll_call(uvs__roll_t* roll, uvs_sched_t* only);
-void uvs__roll_dismiss(uvs__roll_t* roll);
+/* Lists `only`, or every instance if that is NULL, apart from those that this
+ * process has inherited. An error leaves the list empty. */
+int uvs__instances_list(uvs__sched_list_t* list, uvs_sched_t* only);
+void uvs__sched_list_free(uvs__sched_list_t* list);
 
 #endif

@@ -1,98 +1,98 @@
 #include "sched/metrics.h"
 
+#include "metrics/catalog.h"
+#include "metrics/prometheus.h"
+#include "metrics/stats.h"
 #include "sched/instances.h"
-#include "watch/catalog.h"
-#include "watch/meter.h"
-#include "watch/prometheus.h"
 #include "watch/sample.h"
 
 typedef struct {
-  uvs__roll_t roll; /* keeps the names that the readings borrow */
-  uvs__readings_t readings;
-} survey_t;
+  uvs__sched_list_t scheds; /* keeps the names that the snapshot borrows */
+  uvs__snapshot_t snapshot;
+} scrape_t;
 
-static void read_sched(uvs__readings_t* readings, uvs_sched_t* sched) {
-  uvs_stats_t stats;
+/* end_scrape() must follow, also after an error. */
+static int begin_scrape(scrape_t* scrape, uvs_sched_t* only) {
+  int err = uvs__instances_list(&scrape->scheds, only);
 
-  readings->sched_name = sched->name;
-  readings->sched_ordinal = sched->ordinal;
-  uvs_sched_stats(sched, &stats);
-  uvs__catalog_read(readings, &sched->watchdog, &stats);
-  uvs__meters_read(readings, &sched->crew.refs);
+  scrape->snapshot = (uvs__snapshot_t){0};
+  for (size_t i = 0; i < scrape->scheds.count; i++) {
+    uvs_sched_t* sched = scrape->scheds.scheds[i];
+
+    uvs__snapshot_begin_sched(
+        &scrape->snapshot, sched->name, sched->instance.ordinal);
+    uvs__catalog_read(&scrape->snapshot, &sched->runtime);
+    uvs__meters_read(&scrape->snapshot, &sched->meters);
+  }
+  return err != 0 ? err : scrape->snapshot.err;
 }
 
-/* end_survey() must follow, also after an error. */
-static int begin_survey(survey_t* survey, uvs_sched_t* sched) {
-  int err = uvs__roll_call(&survey->roll, sched);
-
-  survey->readings = (uvs__readings_t){0};
-  for (size_t i = 0; i < survey->roll.count; i++)
-    read_sched(&survey->readings, survey->roll.scheds[i]);
-  return err != 0 ? err : survey->readings.err;
-}
-
-static void end_survey(survey_t* survey) {
-  uvs__readings_free(&survey->readings);
-  uvs__roll_dismiss(&survey->roll);
+static void end_scrape(scrape_t* scrape) {
+  uvs__snapshot_free(&scrape->snapshot);
+  uvs__sched_list_free(&scrape->scheds);
 }
 
 int uvs_metrics_visit(uvs_sched_t* sched, uvs_metric_cb cb, void* arg) {
-  survey_t survey;
+  scrape_t scrape;
   int err;
 
   if (cb == NULL)
     return UV_EINVAL;
 
-  err = begin_survey(&survey, sched);
-  for (size_t i = 0; err == 0 && i < survey.readings.count; i++)
-    cb(&survey.readings.metrics[i], arg);
-  end_survey(&survey);
+  err = begin_scrape(&scrape, sched);
+  for (size_t i = 0; err == 0 && i < scrape.snapshot.count; i++)
+    cb(&scrape.snapshot.metrics[i], arg);
+  end_scrape(&scrape);
   return err;
 }
 
 int uvs_metrics_prometheus(uvs_sched_t* sched, uv_buf_t* text) {
-  survey_t survey;
+  scrape_t scrape;
   int err;
 
   if (text == NULL)
     return UV_EINVAL;
 
-  err = begin_survey(&survey, sched);
+  err = begin_scrape(&scrape, sched);
   if (err == 0)
     err = uvs__prometheus_write(
-        survey.readings.metrics, survey.readings.count, text);
-  end_survey(&survey);
+        scrape.snapshot.metrics, scrape.snapshot.count, text);
+  end_scrape(&scrape);
   return err;
 }
 
 int uvs_metrics_set_sink(uvs_sched_t* sched, uvs_sink_cb sink, void* arg) {
-  if (sched == NULL || sched->crew.options.watchdog_interval_ms == UVS_OFF)
+  int err = uvs__sched_check(sched);
+
+  if (err != 0)
+    return err;
+  if (uvs__engine_of(sched)->config.options.watchdog_interval_ms == UVS_OFF)
     return UV_EINVAL;
 
-  uvs__lock(&sched->sink_lock);
-  sched->sink = sink;
-  sched->sink_arg = arg;
-  uvs__unlock(&sched->sink_lock);
+  uvs__lock(&sched->sink.lock, UVS__LOCK_LEAF);
+  sched->sink.cb = sink;
+  sched->sink.arg = arg;
+  uvs__unlock(&sched->sink.lock);
   return 0;
 }
 
 void uvs__metrics_feed_sink(uvs__watchdog_t* watchdog) {
-  uvs_sched_t* sched = uvs__sched_of(watchdog->crew);
-  survey_t survey;
+  uvs_sched_t* sched = UVS__CONTAINER_OF(watchdog, uvs_sched_t, watchdog);
+  scrape_t scrape;
   uvs_sink_cb sink;
   void* arg;
 
-  uvs__lock(&sched->sink_lock);
-  sink = sched->sink;
-  arg = sched->sink_arg;
-  uvs__unlock(&sched->sink_lock);
+  uvs__lock(&sched->sink.lock, UVS__LOCK_LEAF);
+  sink = sched->sink.cb;
+  arg = sched->sink.arg;
+  uvs__unlock(&sched->sink.lock);
   if (sink == NULL)
     return;
 
   /* Short of memory it skips a tick, which costs a running total nothing. */
-  if (begin_survey(&survey, sched) == 0)
-    sink(survey.readings.metrics, survey.readings.count, arg);
-  end_survey(&survey);
+  if (begin_scrape(&scrape, sched) == 0)
+    sink(scrape.snapshot.metrics, scrape.snapshot.count, arg);
+  end_scrape(&scrape);
 }
 
 int uvs_meter_create(uvs_meter_t** meter,
@@ -100,34 +100,43 @@ int uvs_meter_create(uvs_meter_t** meter,
                      const uvs_meter_options_t* options) {
   if (sched == NULL)
     return UV_EINVAL;
-  return uvs__meter_create(meter, &sched->crew.refs, options);
+  return uvs__meter_create(
+      meter, &sched->meters, &uvs__engine_of(sched)->refs, options);
+}
+
+void uvs_sched_stats(uvs_sched_t* sched, uvs_stats_t* stats) {
+  if (stats != NULL)
+    *stats =
+        sched != NULL ? uvs__stats_read(&sched->runtime) : (uvs_stats_t){0};
 }
 
 int uvs_sched_threads(uvs_sched_t* sched,
                       uvs_thread_info_t* threads,
                       size_t capacity) {
+  int err =
+      threads == NULL && capacity > 0 ? UV_EINVAL : uvs__sched_check(sched);
   int count;
 
-  if (sched == NULL || (threads == NULL && capacity > 0))
-    return UV_EINVAL;
+  if (err != 0)
+    return err;
 
-  count = sched->crew.options.max_threads;
+  count = uvs__engine_of(sched)->config.options.max_threads;
   for (size_t i = 0; i < capacity && i < (size_t) count; i++)
-    threads[i] = uvs__sample_describe(&sched->crew.workers[i]);
+    threads[i] = uvs__sample_describe(&sched->runtime.threads.all[i]);
   return count;
 }
 
 int uvs_sched_walk(uvs_sched_cb cb, void* arg) {
-  uvs__roll_t roll;
+  uvs__sched_list_t list;
   int err;
 
   if (cb == NULL)
     return UV_EINVAL;
 
-  err = uvs__roll_call(&roll, NULL);
-  for (size_t i = 0; i < roll.count; i++)
-    cb(roll.scheds[i], arg);
-  uvs__roll_dismiss(&roll);
+  err = uvs__instances_list(&list, NULL);
+  for (size_t i = 0; i < list.count; i++)
+    cb(list.scheds[i], arg);
+  uvs__sched_list_free(&list);
   return err;
 }
 

@@ -1,4 +1,4 @@
-/* The public face of watch/, for one scheduler or for all. */
+/* The public calls for metrics, for one scheduler or for all. */
 #ifndef UVS_SCHED_METRICS_H
 #define UVS_SCHED_METRICS_H
 

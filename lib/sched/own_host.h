@@ -4,6 +4,12 @@
 
 #include "sched/sched.h"
 
-int uvs__own_host_start(uvs_sched_t* sched);
+/* `*result` is set before the thread starts, and must be freed in any case. */
+int uvs__own_host_start(uvs__own_host_t** result, uvs_sched_t* sched);
+/* `host` may be NULL. */
+void uvs__own_host_free(uvs__own_host_t* host);
+
+/* uvs_sched_destroy(), without its checks. */
+int uvs__own_host_destroy(uvs_sched_t* sched, uint64_t grace_ms);
 
 #endif

@@ -1,58 +1,81 @@
-/* A scheduler: a crew, and what it takes to create and close one. */
+/* A scheduler: a runtime, and what it takes to create and close one. Each part
+ * is written by the file of its name, and the rest by create.c. */
 #ifndef UVS_SCHED_SCHED_H
 #define UVS_SCHED_SCHED_H
 
-#include "exec/crew.h"
+#include "metrics/meter.h"
+#include "runtime/runtime.h"
 #include "uvsched/sched.h"
 #include "watch/watchdog.h"
 
 /* Who has asked for the close. */
 typedef enum {
   UVS__NOT_CLOSING,
-  UVS__CLOSING,        /* uvs_sched_close() */
-  UVS__DESTROYING,     /* uvs_sched_destroy(), which is waiting */
-  UVS__DESTROY_PAUSED, /* which has returned UV_EBUSY */
+  UVS__CLOSING,       /* uvs_sched_close() */
+  UVS__DESTROYING,    /* uvs_sched_destroy(), which is waiting */
+  UVS__DESTROY_PAUSED /* which has returned UV_EBUSY */
 } uvs__closer_t;
 
-struct uvs_sched_s {
-  uvs__crew_t crew;
-  uvs__link_t instance; /* see instances.h */
-  int32_t ordinal;      /* among the instances of its name */
-  bool shared;
+/* For the host thread, but for `closer`. */
+typedef struct {
   _Atomic(uvs__closer_t) closer;
-
-  uvs__watchdog_t watchdog;
-  uvs__lock_t sink_lock;
-  uvs_sink_cb sink;
-  void* sink_arg;
-
-  /* For the host thread. */
-  bool host_held;
-  bool closing;
-  bool terminated;
-  uv_timer_t timer; /* for the next of these three */
+  bool begun;
+  uvs_close_cb cb;
+  void* arg;
+  uvs__job_t on_aborted;
+  uvs__job_t on_terminated;
+  uvs__loop_timer_t timer; /* for the next of these four */
   uint64_t abort_at;
   uint64_t stragglers_at;
   uint64_t give_up_at;
-  uvs_close_cb close_cb;
-  void* close_arg;
+  uint64_t join_at;
+} uvs__close_t;
 
-  /* With UVS_OWN_HOST. */
-  uv_loop_t own_loop;
-  uv_thread_t own_thread;
-  uvs__job_t destroy_chore;
-  uint64_t destroy_grace_ms;
-  bool own_loop_ended; /* under the crew's mutex */
+/* Under the registry's lock. */
+typedef struct {
+  uvs__link_t link;
+  uvs__hash_entry_t entry;
+  int32_t ordinal; /* among the instances of its name */
+} uvs__instance_t;
 
+typedef struct {
+  uvs__spinlock_t lock;
+  uvs_sink_cb cb;
+  void* arg;
+} uvs__sink_t;
+
+typedef struct uvs__own_host_s uvs__own_host_t;
+
+struct uvs_sched_s {
+  uvs__runtime_t runtime;
+  uvs__watchdog_t watchdog;
+  uvs__close_t close;
+  uvs__instance_t instance;
+  uvs__sink_t sink;
+  uvs__meters_t meters;
+  uvs__own_host_t* own_host; /* or NULL */
+  bool shared;               /* the whole process's: no user may close it */
   char name[];
 };
 
-static inline uvs_sched_t* uvs__sched_of(uvs__crew_t* crew) {
-  return UVS__CONTAINER_OF(crew, uvs_sched_t, crew);
+static inline uvs_sched_t* uvs__sched_of(uvs__engine_t* engine) {
+  return UVS__CONTAINER_OF(engine, uvs_sched_t, runtime.engine);
 }
 
-static inline bool uvs__sched_on_host(uvs_sched_t* sched) {
-  return uvs__loop_is_mine(&sched->crew.host.executor);
+static inline uvs__engine_t* uvs__engine_of(uvs_sched_t* sched) {
+  return &sched->runtime.engine;
+}
+
+/* For a call that acts on a scheduler's threads. */
+static inline int uvs__sched_check(uvs_sched_t* sched) {
+  if (sched == NULL)
+    return UV_EINVAL;
+  return uvs__engine_inherited(uvs__engine_of(sched)) ? UV_ESHUTDOWN : 0;
+}
+
+/* For one that ends them. */
+static inline int uvs__sched_check_closable(uvs_sched_t* sched) {
+  return sched != NULL && sched->shared ? UV_EPERM : uvs__sched_check(sched);
 }
 
 int uvs__sched_create(uvs_sched_t** sched,

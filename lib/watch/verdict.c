@@ -44,7 +44,7 @@ void uvs__judge_thread(uvs__record_t* record,
 
   if (sample.state != UVS_THREAD_RUNNING ||
       record->sample.state != UVS_THREAD_RUNNING ||
-      sample.beat != record->sample.beat) {
+      sample.sequence != record->sample.sequence) {
     *record = (uvs__record_t){.sample = sample,
                               .progressed = progressed,
                               .first_seen = observer->now,
@@ -64,9 +64,9 @@ void uvs__judge_thread(uvs__record_t* record,
   record->verdict = was_slow ? UVS__STILL_SLOW : UVS__SLOW;
 }
 
-static bool at_a_standstill(const uvs__record_t* records,
-                            int count,
-                            bool work_waits) {
+static bool no_thread_progresses(const uvs__record_t* records,
+                                 int count,
+                                 bool work_waits) {
   int slow = 0;
   int present = 0;
 
@@ -86,6 +86,6 @@ bool uvs__judge_deadlock(int64_t* still_ticks,
                          bool work_waits,
                          int32_t confirm_ticks) {
   *still_ticks =
-      at_a_standstill(records, count, work_waits) ? *still_ticks + 1 : 0;
+      no_thread_progresses(records, count, work_waits) ? *still_ticks + 1 : 0;
   return *still_ticks == confirm_ticks;
 }

@@ -13,7 +13,7 @@
 typedef struct {
   int32_t state; /* a UVS_THREAD_* */
   const char* label;
-  uint64_t beat;     /* the same throughout one run, and never again */
+  uint64_t sequence; /* the same throughout one run, and never again */
   uint64_t progress; /* changes whenever the thread does anything of use */
   uint64_t busy_ns;
   uint64_t cpu_ns;

@@ -14,7 +14,7 @@ static void count_stop(uv_loop_t* loop, int index, void* data) {
 
 static void create_inner(void* arg) {
   (void) arg;
-  inner = sched_create_on(uvs_current_loop(), (uvs_options_t){0});
+  inner = sched_create_on(uvs_current_loop(), (uvs_options_t){.threads = 2});
 }
 
 static void close_inner(void* arg) {
@@ -59,15 +59,25 @@ TEST(the_thread_retires_only_when_the_scheduler_has_closed) {
   fixture_finish();
 }
 
-TEST(a_shutdown_waits_for_the_scheduler_to_close) {
+TEST(a_shutdown_waits_for_what_the_scheduler_owes_and_then_it_refuses) {
+  latch_t gate = {0};
+  probe_t owed = {.gate = &gate};
+  probe_t late = {0};
+
   start((uvs_options_t){0});
+  REQUIRE_OK(probe_submit(uvs_pool(inner), &owed));
   fixture_close(UVS_FOREVER);
   require_inner_served(0);
   REQUIRE_EQ(fx.closed, 0);
 
-  call_on(uvs_host(inner), close_inner, NULL);
+  latch_open(&gate);
   fixture_finish();
-  REQUIRE(inner_closes == 1 && stops[0] == 1);
+  REQUIRE(owed.dones == 1 && owed.done.index == 0 && stops[0] == 1);
+
+  /* Its host is gone, so a `done` could only be lost. */
+  REQUIRE_EQ(probe_submit(uvs_pool(inner), &late), UV_ESRCH);
+  REQUIRE_OK(uvs_sched_shutdown(inner));
+  REQUIRE_OK(uvs_sched_wait(inner, DEADLINE_MS));
 }
 
 static void close_inner_in_hook(uv_loop_t* loop, int index, void* data) {

@@ -1,7 +1,7 @@
 /* Snapshots of the threads, and the time that they spend. */
 #include <pthread.h>
 
-#include "reading.h"
+#include "support/reading.h"
 
 #define BUSY "scheduler.threads.busy_us"
 #define CPU "scheduler.threads.cpu_us"

@@ -20,7 +20,7 @@ static int slow, reminders, deadlocks;
 
 static void set(int thread, int32_t state) {
   samples[thread].state = state;
-  samples[thread].beat++;
+  samples[thread].sequence++;
   samples[thread].progress++;
 }
 

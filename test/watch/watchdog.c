@@ -73,7 +73,8 @@ TEST(a_blocked_task_is_named_counted_once_and_recalled) {
   ck_assert_str_eq(event.label, task.label);
   REQUIRE(event.elapsed_us >= 300000);
   REQUIRE(event.elapsed_us / 1000 <= ms_since(began));
-  REQUIRE(says(UVS_EVENT_SLOW_TASK, "thread 1 has been running fetch?%s for"));
+  REQUIRE(
+      says(UVS_EVENT_SLOW_TASK, "thread 1 has been running fetch\\x0a%s for"));
   REQUIRE(says(UVS_EVENT_SLOW_TASK, "is blocked"));
   REQUIRE_EQ(fixture_stats().slow_tasks, 1);
   REQUIRE_EQ(fixture_stats().deadlocks_suspected, 0);

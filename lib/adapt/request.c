@@ -1,0 +1,95 @@
+#include "adapt/request.h"
+
+#include "executors/current.h"
+#include "os/uv_private.h"
+#include "submit/submit.h"
+#include "uvsched/work.h"
+
+/* The user's request points to ours for as long as it can be cancelled. A
+ * cancel may come from any thread, and puts this in the pointer's place to keep
+ * our request from being freed meanwhile. */
+static uvs__request_t being_cancelled;
+
+typedef _Atomic(uvs__request_t*) request_pointer_t;
+
+/* Replaces the pointer, unless it is NULL, and returns what it was. */
+static uvs__request_t* take_pointer(void** room, uvs__request_t* replacement) {
+  request_pointer_t* pointer = (request_pointer_t*) room;
+  unsigned steps = 0;
+
+  for (;;) {
+    /* Acquire pairs with the release in put_pointer(), here and below. */
+    uvs__request_t* request =
+        atomic_load_explicit(pointer, memory_order_acquire);
+
+    if (request == NULL ||
+        (request != &being_cancelled &&
+         atomic_compare_exchange_strong_explicit(pointer,
+                                                 &request,
+                                                 replacement,
+                                                 memory_order_acquire,
+                                                 memory_order_relaxed)))
+      return request;
+    uvs__back_off(&steps);
+  }
+}
+
+static void put_pointer(void** room, uvs__request_t* request) {
+  atomic_store_explicit(
+      (request_pointer_t*) room, request, memory_order_release);
+}
+
+static int run_request(uvs_task_t* task) {
+  uvs__request_t* request = UVS__CONTAINER_OF(task, uvs__request_t, task);
+
+  request->work(request);
+  return 0;
+}
+
+static void finish_request(uvs_task_t* task, int status) {
+  uvs__request_t* request = UVS__CONTAINER_OF(task, uvs__request_t, task);
+
+  take_pointer(task->data, NULL);
+  request->done(request, status);
+}
+
+int uvs__request_submit(uvs__request_t* request,
+                        uvs_executor_t* executor,
+                        uv_loop_t* loop) {
+  uvs_task_t* task = &request->task;
+  uvs_executor_t* reply;
+  int err = uvs__reply_executor_acquire(&reply, loop, true);
+
+  if (err != 0)
+    return err;
+
+  task->reply_to = reply;
+  task->data = uvs__uv_request_adopt(request->req, loop);
+  put_pointer(task->data, request);
+  err = uvs__submit_request(executor, task, run_request, finish_request);
+  if (err != 0)
+    take_pointer(task->data, NULL);
+  uvs__reply_executor_release(reply);
+  return err;
+}
+
+int uvs_cancel_req(uv_req_t* req) {
+  uvs__request_t* request;
+  void** room;
+  int err;
+
+  if (req == NULL)
+    return UV_EINVAL;
+
+  room = uvs__uv_request_adopted(req);
+  if (room == NULL)
+    return uv_cancel(req);
+
+  request = take_pointer(room, &being_cancelled);
+  if (request == NULL)
+    return UV_EBUSY;
+
+  err = uvs_cancel(&request->task) == 0 ? 0 : UV_EBUSY;
+  put_pointer(room, request);
+  return err;
+}

@@ -1,0 +1,122 @@
+/* The interface of the four kinds of executor, which are in executors/. The
+ * pool, the workers and the serial executors are private: a scheduler's threads
+ * run them. A loop executor is run by a thread of the user's. */
+#ifndef UVS_ENGINE_EXECUTOR_H
+#define UVS_ENGINE_EXECUTOR_H
+
+#include "base/refs.h"
+#include "queue/job.h"
+#include "queue/timer_queue.h"
+
+/* What only an executor on a user's loop has to do. Any thread may call these.
+ */
+typedef struct {
+  /* Takes a reference that keeps the executor open and its loop alive. If it
+   * `may_be_weak` and the caller is not the loop's thread, it only keeps the
+   * executor open, and the result is 1. */
+  int (*retain)(uvs_executor_t* executor, bool may_be_weak);
+  void (*release)(uvs_executor_t* executor, bool weak);
+  /* As uvs__pin(). */
+  uvs__refs_t* (*pin)(uvs_executor_t* executor);
+  /* The jobs whose expiry this loop sees to. */
+  uvs__locked_wheel_t* (*expiry)(uvs_executor_t* executor);
+} uvs__loop_ops_t;
+
+typedef struct {
+  /* Queues a job, and sees to it that a thread comes. */
+  void (*push)(uvs_executor_t* executor, uvs__job_t* job);
+  /* One attempt, as uvs__queue_remove(). A wake must follow. */
+  bool (*remove)(uvs_executor_t* executor, uvs__job_t* job);
+  /* As uvs__queue_drop_all(). A wake must follow. */
+  void (*drop_all)(uvs_executor_t* executor, uvs__list_t* dropped);
+  /* Has a thread look again at the jobs that are queued. */
+  void (*wake)(uvs_executor_t* executor);
+  /* The same for news that comes with no job: an earlier deadline, a close. */
+  void (*notify)(uvs_executor_t* executor);
+  uvs__timer_queue_t* (*timers)(uvs_executor_t* executor);
+  /* It is closed, and its last reference has gone. NULL if it never closes. */
+  void (*drained)(uvs_executor_t* executor);
+  /* For a private one: makes sure that it has a thread, before a job is
+   * accepted for it. UV_ESRCH: it has none, and none can be started. */
+  int (*ensure_thread)(uvs_executor_t* executor);
+  const uvs__loop_ops_t* loop; /* NULL for a private one */
+} uvs__executor_ops_t;
+
+enum {
+  UVS__EXECUTOR_PRIVATE = 1 << 0,
+  UVS__EXECUTOR_HAS_LOOP = 1 << 1,    /* it always runs beside one loop */
+  UVS__EXECUTOR_COUNTS_REFS = 1 << 2, /* it can close, or its thread retire */
+  UVS__EXECUTOR_USER_CLOSES = 1 << 3,
+  UVS__EXECUTOR_FAST_PATH = 1 << 4 /* see submit/submit.c */
+};
+
+/* The parts of `refs`. Only a loop executor has strong references; it adds a
+ * count of its own to them, so they may wrap around. */
+#define UVS__WEAK_REF UINT64_C(1)
+#define UVS__EXECUTOR_CLOSED (UINT64_C(1) << 31)
+#define UVS__STRONG_REF (UINT64_C(1) << 32)
+
+struct uvs_executor_s {
+  const uvs__executor_ops_t* ops;
+  uvs__engine_t* engine; /* NULL for a loop that is not a host */
+  uint8_t traits;
+  /* Sequentially consistent throughout: a thread that takes a reference goes on
+   * to read whether the executor's thread is there, and a thread that leaves
+   * goes on to read this. */
+  _Atomic(uint64_t) refs;
+  uvs__list_t timers; /* its TIMER jobs, which job/timer.c links */
+  uvs_close_cb close_cb;
+  void* close_arg;
+  uint64_t id;      /* unlike its address, never another's; not 0 */
+  uvs__link_t link; /* in a uvs__executor_list_t */
+};
+
+typedef struct {
+  uvs__spinlock_t lock;
+  uvs__list_t executors;
+} uvs__executor_list_t;
+
+/* For zeroed memory. */
+void uvs__executor_init(uvs_executor_t* executor,
+                        const uvs__executor_ops_t* ops,
+                        uvs__engine_t* engine,
+                        unsigned traits);
+
+static inline bool uvs__executor_private(const uvs_executor_t* executor) {
+  return (executor->traits & UVS__EXECUTOR_PRIVATE) != 0;
+}
+
+static inline uint64_t uvs__executor_refs(const uvs_executor_t* executor) {
+  return atomic_load(&executor->refs);
+}
+
+static inline bool uvs__executor_closed(const uvs_executor_t* executor) {
+  return (uvs__executor_refs(executor) & UVS__EXECUTOR_CLOSED) != 0;
+}
+
+/* `ref` is UVS__WEAK_REF or UVS__STRONG_REF. False if the executor is closed.
+ */
+bool uvs__executor_try_ref(uvs_executor_t* executor, uint64_t ref);
+/* A strong reference, even if it is closed. */
+void uvs__executor_force_ref(uvs_executor_t* executor);
+/* The last weak one of a closed executor calls `drained`. */
+void uvs__executor_unref(uvs_executor_t* executor, uint64_t ref);
+
+/* It needs a weak reference. False if it was closed already. */
+bool uvs__executor_mark_closed(uvs_executor_t* executor,
+                               uvs_close_cb cb,
+                               void* arg);
+
+void uvs__executor_list_add(uvs__executor_list_t* list,
+                            uvs_executor_t* executor);
+void uvs__executor_list_remove(uvs__executor_list_t* list,
+                               uvs_executor_t* executor);
+
+typedef void (*uvs__collect_cb)(uvs_executor_t* executor, uvs__list_t* jobs);
+
+/* Calls `collect` for each, under the list's lock. */
+void uvs__executor_list_collect(uvs__executor_list_t* list,
+                                uvs__collect_cb collect,
+                                uvs__list_t* jobs);
+
+#endif

@@ -1,0 +1,35 @@
+/* What the calling thread is to the library. On a thread of the user's, all of
+ * it is zero. */
+#ifndef UVS_ENGINE_SELF_H
+#define UVS_ENGINE_SELF_H
+
+#include "engine/counters.h"
+#include "engine/lifecycle.h"
+#include "queue/queue.h"
+
+typedef struct {
+  /* Set while the thread serves its scheduler. A thread that is ending or has
+   * died submits as any other thread does, and queues nothing for itself. */
+  uvs__engine_t* engine;
+  uvs_executor_t* worker;
+  uvs__counter_set_t* counters;
+  uvs__queue_t* local_queue;
+  uvs__participant_t* participant;
+  int index;
+
+  uvs_executor_t* running; /* the executor whose callback this is, or NULL */
+  uvs__runner_t* runner;   /* set for as long as a private thread exists */
+} uvs__self_t;
+
+extern UVS__THREAD_LOCAL uvs__self_t uvs__self;
+
+void uvs__self_begin_serving(uvs__self_t self);
+void uvs__self_stop_serving(void);
+/* For when the runner is no longer this thread's to look at. */
+void uvs__self_forget_runner(void);
+
+static inline void uvs__self_set_running(uvs_executor_t* executor) {
+  uvs__self.running = executor;
+}
+
+#endif

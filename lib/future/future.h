@@ -1,0 +1,134 @@
+/* What every kind of future shares.
+ *
+ * `status` leaves UVS_PENDING once, under `lock`. Whoever waits is added under
+ * the same lock, so it is either told by the settler or sees the outcome
+ * itself.
+ *
+ * Futures form graphs of any depth, so nothing here recurses: what a settlement
+ * or a cancel sets off goes on a worklist, which the outermost call works off.
+ */
+#ifndef UVS_FUTURE_FUTURE_H
+#define UVS_FUTURE_FUTURE_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "base/list.h"
+#include "base/spinlock.h"
+#include "uvsched.h"
+
+typedef struct {
+  uvs_executor_t* here;     /* the executor that this code runs on, if known */
+  uvs__list_t watchers;     /* to notify */
+  uvs__list_t cancelled;    /* futures to pass a cancel on from, one ref each */
+  uvs__list_t inline_calls; /* continuations to call on this thread */
+  uvs__link_t* calling;     /* the one of those whose function is running */
+  unsigned shortcuts;       /* how many more may be called rather than posted */
+} uvs__worklist_t;
+
+static inline uvs__worklist_t uvs__worklist_here(void) {
+  return (uvs__worklist_t){.here = uvs_current()};
+}
+
+/* Notified once, on the settling thread, before any continuation is called
+ * there. It runs no user code. */
+typedef struct uvs__watcher_s {
+  uvs__link_t link;
+  void (*notify)(struct uvs__watcher_s* watcher, uvs__worklist_t* worklist);
+} uvs__watcher_t;
+
+typedef struct {
+  /* Called at most once, and perhaps after the future has settled. */
+  void (*cancel)(uvs_future_t* future, uvs__worklist_t* worklist);
+  /* Optional: uvs__future_drop() the futures that it holds. */
+  void (*drop_inputs)(uvs_future_t* future, uvs__list_t* unused);
+  /* Optional: whether its executor wants it to end. */
+  bool (*aborted)(const uvs_future_t* future);
+} uvs__future_kind_t;
+
+/* The first member of each kind's struct. */
+struct uvs_future_s {
+  const uvs__future_kind_t* kind;
+  _Atomic(size_t) refs;
+  _Atomic(int) status;
+  _Atomic(bool) cancelled;
+  bool keeps_loop; /* `settles_on` is a loop that stays alive until then */
+  uvs__spinlock_t lock;
+
+  _Atomic(void*) value;
+  uvs_free_cb free_cb;
+  uvs_future_t*
+      value_owner; /* of the value: itself, or an input that it keeps */
+
+  uint64_t settles_on; /* an executor's id, or 0 if that could be anywhere */
+  uvs__list_t watchers;
+  uvs__list_t continuations; /* then.c links them; the first has the turn */
+  uvs__link_t link;          /* in worklist->cancelled, or about to be freed */
+};
+
+struct uvs_promise_s {
+  uvs_future_t future; /* the holders share one reference */
+  _Atomic(size_t) holders;
+  uvs__link_t link; /* for the library's own promises */
+};
+
+/* `size` bytes, zeroed past the uvs_future_t. */
+void* uvs__future_new(size_t size, const uvs__future_kind_t* kind, size_t refs);
+/* A release that leaves the freeing to its caller. */
+void uvs__future_drop(uvs_future_t* future, uvs__list_t* unused);
+
+void uvs__future_free_value(void* value, uvs_free_cb free_cb);
+
+/* True if it is pending: it is then locked until uvs__future_publish(). */
+bool uvs__future_lock_pending(uvs_future_t* future);
+void uvs__future_publish(uvs_future_t* future,
+                         int status,
+                         uvs__worklist_t* worklist);
+/* Both steps. False if it had settled. */
+bool uvs__future_settle(uvs_future_t* future,
+                        int status,
+                        uvs__worklist_t* worklist);
+
+/* The same, with the status and the value of `input`, which must outlive it. */
+bool uvs__future_settle_as(uvs_future_t* future,
+                           const uvs_future_t* input,
+                           uvs__worklist_t* worklist);
+
+void uvs__future_cancel(uvs_future_t* future, uvs__worklist_t* worklist);
+
+/* False if it has settled: the watcher was not added. */
+bool uvs__future_watch(uvs_future_t* future, uvs__watcher_t* watcher);
+/* False if it has settled: the watcher is or was notified, and is not touched.
+ */
+bool uvs__future_unwatch(uvs_future_t* future, uvs__watcher_t* watcher);
+
+/* Everything but the continuations to call inline. */
+void uvs__worklist_spread(uvs__worklist_t* worklist);
+/* Everything, even if the thread ends in a continuation: then it never returns.
+ */
+void uvs__worklist_finish(uvs__worklist_t* worklist);
+
+/* `link` is from future->continuations. */
+void uvs__then_give_turn(uvs__link_t* link, uvs__worklist_t* worklist);
+void uvs__then_call_inline(uvs__worklist_t* worklist);
+
+/* Before any other thread knows of it. */
+static inline void uvs__future_bind(uvs_future_t* future,
+                                    uint64_t executor_id,
+                                    bool keeps_loop) {
+  future->settles_on = executor_id;
+  future->keeps_loop = keeps_loop;
+}
+
+static inline void uvs__future_mark_cancelled(uvs_future_t* future) {
+  /* Relaxed: the flag carries no data. */
+  atomic_store_explicit(&future->cancelled, true, memory_order_relaxed);
+}
+
+static inline bool uvs__future_pending(const uvs_future_t* future) {
+  /* Acquire pairs with the release in uvs__future_publish(). */
+  return atomic_load_explicit(&future->status, memory_order_acquire) ==
+         UVS_PENDING;
+}
+
+#endif

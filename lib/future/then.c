@@ -1,0 +1,275 @@
+/* Continuations.
+ *
+ * A future's continuations queue up, and each gets the turn from the one before
+ * it, the first from the settler. By then its executor may be full, closing or
+ * freed, so it is never simply posted to from afar. Instead it is one of:
+ *
+ *   idle      Whoever gives it the turn runs on its executor, which therefore
+ *             exists. It is posted, or called inline if that is shutting down.
+ *   deferred  Its task was accepted beforehand, with `done` on the executor.
+ *             The turn resumes the task, and a `done` cannot be refused.
+ *
+ * A shutdown ends a deferred task early, and leaves it idle. If the turn then
+ * comes from elsewhere, it is called there, marked as cancelled. */
+#include "base/alloc.h"
+#include "executors/current.h"
+#include "future/future.h"
+#include "submit/submit.h"
+
+/* Whoever sets the second of these bits sees to the call. */
+enum { IDLE = 1, HAS_TURN = 2 };
+
+/* A chain on one executor goes through its queue only now and then: often
+ * enough to be fair, as the post costs about as much as all the rest. */
+enum { SHORTCUTS_PER_POST = 15 };
+
+typedef struct {
+  uvs_future_t future; /* one reference until `cb` has returned */
+  uvs_task_t task;
+  uvs_then_cb cb;
+  uvs_future_t* source; /* a reference while `future` is pending */
+  uvs__link_t queued;   /* in source->continuations */
+  uvs__link_t inline_calls;
+  _Atomic(unsigned) state;
+} then_t;
+
+/* By id: its executor may have been freed, and another made in its place. */
+static bool belongs_on(const then_t* then, const uvs_executor_t* executor) {
+  return executor != NULL && executor->id == then->future.settles_on;
+}
+
+/* Returns the bits from before. */
+static unsigned mark(then_t* then, unsigned bit) {
+  /* Pairs with itself: it hands over the idle task, or the source's outcome. */
+  return atomic_fetch_or_explicit(&then->state, bit, memory_order_acq_rel);
+}
+
+static void pass_turn(then_t* then, uvs__worklist_t* worklist) {
+  uvs_future_t* source = then->source;
+  uvs__link_t* next;
+
+  uvs__lock(&source->lock, UVS__LOCK_LEAF);
+  uvs__list_remove(&source->continuations, &then->queued);
+  next = source->continuations.head;
+  uvs__unlock(&source->lock);
+
+  if (next != NULL)
+    uvs__then_give_turn(next, worklist);
+}
+
+static void finish_call(uvs__worklist_t* worklist, int status) {
+  then_t* then = UVS__CONTAINER_OF(worklist->calling, then_t, inline_calls);
+
+  worklist->calling = NULL;
+  uvs__future_settle(&then->future, status, worklist);
+  pass_turn(then, worklist);
+  uvs_future_release(then->source);
+  uvs_future_release(&then->future);
+  uvs__worklist_spread(worklist);
+}
+
+static int call(then_t* then, const uvs__worklist_t* worklist) {
+  int status;
+
+  if (uvs__thread_abandoned())
+    return UV_ECANCELED;
+  if (!belongs_on(then, worklist->here))
+    uvs__future_mark_cancelled(&then->future);
+
+  status = then->cb(&then->future, then->source, then->task.data);
+  return status == UVS_PENDING ? UV_EINVAL : status;
+}
+
+static void call_each(void* arg) {
+  uvs__worklist_t* worklist = arg;
+
+  if (worklist->calling != NULL) {
+    worklist->shortcuts = 0;
+    finish_call(worklist, UV_ESRCH);
+  }
+
+  while ((worklist->calling = uvs__list_pop(&worklist->inline_calls)) != NULL)
+    finish_call(worklist,
+                call(UVS__CONTAINER_OF(worklist->calling, then_t, inline_calls),
+                     worklist));
+}
+
+/* Neither a post nor a `done` is told when its thread dies. */
+void uvs__then_call_inline(uvs__worklist_t* worklist) {
+  uvs__thread_run_despite_exit(call_each, worklist);
+}
+
+static void call_on_executor(uvs_task_t* task) {
+  then_t* then = UVS__CONTAINER_OF(task, then_t, task);
+  uvs__worklist_t worklist = {.here = task->reply_to,
+                              .shortcuts = SHORTCUTS_PER_POST};
+
+  uvs__list_append(&worklist.inline_calls, &then->inline_calls);
+  uvs__then_call_inline(&worklist);
+}
+
+static void on_resumed(uvs_task_t* task, int status) {
+  (void) status;
+  if (mark(UVS__CONTAINER_OF(task, then_t, task), IDLE) & HAS_TURN)
+    call_on_executor(task);
+}
+
+static int defer_then(then_t* then) {
+  atomic_init(&then->state, 0);
+  return uvs__defer(then->task.reply_to,
+                    &then->task,
+                    NULL,
+                    on_resumed,
+                    UVS_FOREVER,
+                    UVS__JOB_ENDS_AT_SHUTDOWN);
+}
+
+/* False if it is idle, and so the caller's to run. */
+static bool resume_then(then_t* then) {
+  bool deferred;
+
+  /* Acquire pairs with mark(). */
+  if (atomic_load_explicit(&then->state, memory_order_acquire) & IDLE)
+    return false;
+
+  /* Once it has the turn, a shutdown can run and free it at any moment. */
+  uvs_future_retain(&then->future);
+  deferred = !(mark(then, HAS_TURN) & IDLE);
+  if (deferred)
+    uvs_reschedule(&then->task, 0);
+  uvs_future_release(&then->future);
+  return deferred;
+}
+
+/* One at a time: a second might wait behind the first, beside a free thread. */
+static bool take_shortcut(uvs__worklist_t* worklist) {
+  if (worklist->shortcuts == 0 || !uvs__list_empty(&worklist->inline_calls) ||
+      uvs__executor_slice_over(worklist->here))
+    return false;
+
+  worklist->shortcuts--;
+  return true;
+}
+
+void uvs__then_give_turn(uvs__link_t* link, uvs__worklist_t* worklist) {
+  then_t* then = UVS__CONTAINER_OF(link, then_t, queued);
+
+  if (resume_then(then))
+    return;
+
+  if (!belongs_on(then, worklist->here) || take_shortcut(worklist) ||
+      uvs__post_unbounded(worklist->here, &then->task, call_on_executor) != 0)
+    uvs__list_append(&worklist->inline_calls, &then->inline_calls);
+}
+
+/* Whether the turn will come from its own executor, and from something that
+ * keeps that loop alive if it must. Under the source's lock. */
+static bool may_idle(const then_t* then, const uvs_executor_t* current) {
+  const uvs_future_t* giver = then->source;
+  uvs__link_t* first = giver->continuations.head;
+
+  if (first != NULL)
+    giver = &UVS__CONTAINER_OF(first->prev, then_t, queued)->future;
+  else if (!uvs__future_pending(giver))
+    return belongs_on(then, current);
+
+  return giver->settles_on == then->future.settles_on &&
+         (giver->keeps_loop || !then->future.keeps_loop);
+}
+
+/* Unlocks the source. True if the turn is the caller's to give. */
+static bool join_queue(then_t* then) {
+  uvs_future_t* source = then->source;
+  bool has_turn =
+      uvs__list_empty(&source->continuations) && !uvs__future_pending(source);
+
+  uvs__list_append(&source->continuations, &then->queued);
+  uvs__unlock(&source->lock);
+  return has_turn;
+}
+
+/* Others may have queued up behind it meanwhile. */
+static int withdraw(then_t* then, int err) {
+  uvs__worklist_t worklist = uvs__worklist_here();
+
+  pass_turn(then, &worklist);
+  uvs__worklist_finish(&worklist);
+  return err;
+}
+
+static int attach(then_t* then) {
+  uvs_future_t* source = then->source;
+  const uvs_executor_t* current = uvs_current();
+  int err;
+
+  uvs__lock(&source->lock, UVS__LOCK_LEAF);
+  if (may_idle(then, current)) {
+    if (!join_queue(then))
+      return 0;
+
+    err =
+        uvs__post_unbounded(then->task.reply_to, &then->task, call_on_executor);
+    return err != 0 ? withdraw(then, err) : 0;
+  }
+  uvs__unlock(&source->lock);
+
+  err = defer_then(then);
+  if (err != 0)
+    return err;
+
+  uvs__lock(&source->lock, UVS__LOCK_LEAF);
+  if (!join_queue(then))
+    return 0;
+  return resume_then(then) ? 0 : withdraw(then, UV_ESHUTDOWN);
+}
+
+static void cancel_then(uvs_future_t* future, uvs__worklist_t* worklist) {
+  if (!uvs__future_lock_pending(future))
+    return;
+
+  uvs__future_cancel(((then_t*) future)->source, worklist);
+  uvs__unlock(&future->lock);
+}
+
+static const uvs__future_kind_t then_kind = {.cancel = cancel_then};
+
+int uvs_future_then(uvs_future_t** next,
+                    uvs_future_t* source,
+                    uvs_executor_t* executor,
+                    uvs_then_cb cb,
+                    void* arg) {
+  then_t* then;
+  int err;
+
+  if (executor == NULL)
+    executor = uvs_current();
+  if (source == NULL || executor == NULL || cb == NULL)
+    return UV_EINVAL;
+
+  then = uvs__future_new(sizeof(*then), &then_kind, next != NULL ? 2 : 1);
+  if (then == NULL)
+    return UV_ENOMEM;
+
+  uvs__future_bind(&then->future,
+                   executor->id,
+                   !uvs__executor_private(executor) &&
+                       uvs__loop_owned_here(uvs__loop_of(executor)));
+  then->task.data = arg;
+  then->task.label = "continuation";
+  then->task.reply_to = executor;
+  then->cb = cb;
+  then->source = source;
+  atomic_init(&then->state, IDLE);
+
+  uvs_future_retain(source);
+  err = attach(then);
+  if (err != 0) {
+    uvs_future_release(source);
+    uvs__free(then);
+    return err;
+  }
+
+  if (next != NULL)
+    *next = &then->future;
+  return 0;
+}

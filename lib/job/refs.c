@@ -1,0 +1,127 @@
+#include "job/refs.h"
+
+static int ref_loop(uvs_executor_t* executor,
+                    uvs__job_t* job,
+                    bool may_be_weak,
+                    uint16_t weak_flag) {
+  int result;
+
+  if (executor->engine != NULL && !uvs__engine_accepts(executor->engine))
+    return UV_ESHUTDOWN;
+
+  result = executor->ops->loop->retain(executor, may_be_weak);
+  if (result > 0)
+    job->flags |= weak_flag;
+  return result < 0 ? result : 0;
+}
+
+static int ref_private(uvs_executor_t* executor) {
+  int err;
+
+  if ((executor->traits & UVS__EXECUTOR_COUNTS_REFS) &&
+      !uvs__executor_try_ref(executor, UVS__WEAK_REF))
+    return UV_ESHUTDOWN;
+
+  err = executor->ops->ensure_thread(executor);
+  if (err != 0)
+    uvs__unref_work(executor, 0);
+  return err;
+}
+
+/* A `done` is not counted as a task, so the threads need a reference to stay
+ * for it. */
+static int ref_private_reply(uvs_executor_t* reply) {
+  uvs__refs_t* pin = uvs__pin(reply);
+  uvs__engine_t* engine = reply->engine;
+  int err = uvs__engine_ref_work(engine);
+
+  if (err == 0) {
+    err = ref_private(reply);
+    if (err != 0)
+      uvs__engine_unref_work(engine);
+  }
+
+  uvs__unpin(pin);
+  return err;
+}
+
+void uvs__unref_reply(uvs_executor_t* reply,
+                      unsigned flags,
+                      uvs__engine_t* origin) {
+  if (uvs__executor_private(reply)) {
+    /* Read now, as letting go of a serial executor may free it. */
+    uvs__engine_t* engine = reply->engine;
+
+    uvs__unref_work(reply, 0);
+    uvs__engine_unref_work(engine);
+  } else {
+    reply->ops->loop->release(reply, flags & UVS__JOB_WEAK_REPLY_REF);
+  }
+
+  if (flags & UVS__JOB_FOREIGN_REPLY) {
+    uvs__refs_t* pin = uvs__pin(origin->host);
+
+    uvs__executor_unref(origin->host, UVS__WEAK_REF);
+    uvs__unpin(pin);
+  }
+}
+
+static void unref_refused_reply(uvs__job_t* job) {
+  uvs__refs_t* pin;
+
+  if (job->reply == NULL)
+    return;
+
+  pin = uvs__pin(job->reply);
+  uvs__unref_reply(job->reply, job->flags, job->executor->engine);
+  uvs__unpin(pin);
+}
+
+static int ref_reply(uvs__job_t* job, bool may_be_weak) {
+  uvs__engine_t* origin = job->executor->engine;
+  uvs_executor_t* reply = job->reply;
+  int err;
+
+  if (uvs__engine_inherited(reply->engine))
+    return UV_ESHUTDOWN;
+
+  err = uvs__executor_private(reply)
+            ? ref_private_reply(reply)
+            : ref_loop(reply, job, may_be_weak, UVS__JOB_WEAK_REPLY_REF);
+  if (err != 0 || origin == NULL || origin == reply->engine)
+    return err;
+
+  if (!uvs__executor_try_ref(origin->host, UVS__WEAK_REF)) {
+    unref_refused_reply(job);
+    return UV_ESHUTDOWN;
+  }
+  job->flags |= UVS__JOB_FOREIGN_REPLY;
+  return 0;
+}
+
+int uvs__job_ref_executors(uvs__job_t* job, bool may_wait_for_ever) {
+  uvs_executor_t* executor = job->executor;
+  int err;
+
+  assert(uvs__job_state(job) == UVS__SUBMITTING);
+  if (uvs__engine_inherited(executor->engine))
+    return UV_ESHUTDOWN;
+
+  err = job->reply != NULL ? ref_reply(job, may_wait_for_ever) : 0;
+  if (err != 0 || (job->flags & UVS__JOB_WAITER))
+    return err;
+
+  err =
+      uvs__executor_private(executor)
+          ? ref_private(executor)
+          : ref_loop(executor, job, may_wait_for_ever, UVS__JOB_WEAK_WORK_REF);
+  if (err != 0)
+    unref_refused_reply(job);
+  return err;
+}
+
+void uvs__job_unref_executors(uvs__job_t* job) {
+  unref_refused_reply(job);
+  if (!(job->flags & UVS__JOB_WAITER))
+    uvs__unref_work(job->executor, job->flags);
+}

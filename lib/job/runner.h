@@ -1,0 +1,148 @@
+/* Runs jobs for one thread, and keeps track of the user's code that it is in.
+ * That record is here rather than on the stack, so that a job can be accounted
+ * for after its thread has died or been abandoned. */
+#ifndef UVS_JOB_RUNNER_H
+#define UVS_JOB_RUNNER_H
+
+#include "job/timings.h"
+
+/* How long a thread runs jobs before its loop gets a pass. */
+#define UVS__TIME_SLICE_NS (250 * UVS__US)
+
+/* A sequence number that no thread reaches. */
+#define UVS__SEQUENCE_ABANDONED (UINT64_MAX - 1)
+
+typedef enum {
+  UVS__CALL_NONE,
+  UVS__CALL_POST,
+  UVS__CALL_WORK,
+  UVS__CALL_DONE
+} uvs__call_kind_t;
+
+/* After a post or a `done` has begun, its job may be gone. */
+typedef struct {
+  uint8_t kind;
+  uint16_t flags;
+  uvs_executor_t* executor;
+  uvs__job_t* job;
+  uvs__engine_t* origin;
+} uvs__call_t;
+
+struct uvs__runner_s {
+  /* For other threads to read. The sequence number counts up, and is odd while
+   * the thread is in the user's code. */
+  _Atomic(uint64_t) sequence;
+  _Atomic(const char*) label;
+  _Atomic(uint64_t) since; /* that code began no earlier */
+
+  bool (*has_work)(void* arg); /* whether any job waits for this thread */
+  void* arg;
+  bool private_thread;
+  bool may_be_abandoned;
+  uvs__timings_t* timings; /* or NULL */
+
+  uvs__call_t call;
+  uvs__job_t* internal; /* the internal job around that call, or NULL */
+
+  uint64_t now; /* as of the last clock read */
+  uint64_t slice_end;
+  uint32_t stride; /* jobs between two clock reads: many while they are short */
+  uint32_t until_clock_read;
+};
+
+/* For zeroed memory. `config` is NULL for a thread of the user's. */
+void uvs__runner_init(uvs__runner_t* runner,
+                      const uvs__config_t* config,
+                      uvs__timings_t* timings,
+                      bool (*has_work)(void* arg),
+                      void* arg);
+
+/* Runs a job that was popped from a queue. */
+void uvs__runner_run(uvs__runner_t* runner, uvs__job_t* job);
+/* Calls the close callback of a private executor. */
+void uvs__runner_call_close_cb(uvs__runner_t* runner, uvs_executor_t* executor);
+
+/* Accounts for the call of a thread that will not finish it. A job whose work
+ * was running ends with UV_ESRCH. Returns the internal job that was under way,
+ * for its owner to finish, or NULL. */
+uvs__job_t* uvs__runner_unwind(uvs__runner_t* runner);
+
+void uvs__runner_begin_slice(uvs__runner_t* runner);
+bool uvs__runner_read_clock(uvs__runner_t* runner);
+
+/* Call it after each job. */
+static inline bool uvs__runner_slice_over(uvs__runner_t* runner) {
+  return --runner->until_clock_read == 0 && uvs__runner_read_clock(runner);
+}
+
+static inline uint64_t uvs__runner_sequence(const uvs__runner_t* runner) {
+  /* Acquire pairs with uvs__runner_enter(): the label is no older. */
+  return atomic_load_explicit(&runner->sequence, memory_order_acquire);
+}
+
+static inline bool uvs__runner_in_user_code(const uvs__runner_t* runner) {
+  return uvs__runner_sequence(runner) % 2 == 1;
+}
+
+static inline const char* uvs__runner_label(const uvs__runner_t* runner) {
+  /* Relaxed: the sequence number orders it. */
+  return atomic_load_explicit(&runner->label, memory_order_relaxed);
+}
+
+static inline void uvs__runner_set_since(uvs__runner_t* runner, uint64_t now) {
+  /* Relaxed, here and below: the next sequence number publishes it. */
+  atomic_store_explicit(&runner->since, now, memory_order_relaxed);
+}
+
+static inline uint64_t uvs__runner_since(const uvs__runner_t* runner) {
+  return atomic_load_explicit(&runner->since, memory_order_relaxed);
+}
+
+/* Around the user's code. */
+static inline void uvs__runner_enter(uvs__runner_t* runner, const char* label) {
+  assert(!uvs__runner_in_user_code(runner) && uvs__holds_no_lock());
+  /* Relaxed: the sequence number publishes it. */
+  atomic_store_explicit(&runner->label, label, memory_order_relaxed);
+  /* Release pairs with uvs__runner_sequence() and uvs__runner_abandon(). */
+  atomic_store_explicit(&runner->sequence,
+                        uvs__runner_sequence(runner) + 1,
+                        memory_order_release);
+}
+
+/* From the user's code, by 1 to leave it or by 2 to go on to more of it. False
+ * if the thread was abandoned meanwhile: the runner is no longer its own. */
+static inline bool uvs__runner_advance(uvs__runner_t* runner, unsigned by) {
+  uint64_t sequence = uvs__runner_sequence(runner);
+
+  if (runner->may_be_abandoned)
+    return sequence != UVS__SEQUENCE_ABANDONED &&
+           atomic_compare_exchange_strong(
+               &runner->sequence, &sequence, sequence + by);
+
+  /* Release pairs with uvs__runner_sequence(). */
+  atomic_store_explicit(&runner->sequence, sequence + by, memory_order_release);
+  return true;
+}
+
+static inline void uvs__runner_leave(uvs__runner_t* runner) {
+  if (!uvs__runner_advance(runner, 1))
+    uvs__thread_exit();
+}
+
+/* From another thread: takes the runner over, if its thread is in the user's
+ * code and still at `sequence`. */
+static inline bool uvs__runner_abandon(uvs__runner_t* runner,
+                                       uint64_t sequence) {
+  return sequence % 2 == 1 &&
+         atomic_compare_exchange_strong(
+             &runner->sequence, &sequence, UVS__SEQUENCE_ABANDONED);
+}
+
+/* Whether the calling thread was abandoned, and so must call no more of the
+ * user's code: the user has been told that the scheduler is closed. */
+static inline bool uvs__thread_abandoned(void) {
+  return uvs__self.runner != NULL &&
+         uvs__runner_sequence(uvs__self.runner) == UVS__SEQUENCE_ABANDONED;
+}
+
+#endif

@@ -1,0 +1,131 @@
+#include "threads/usage.h"
+
+#include "base/time.h"
+
+static void lock_usage(uvs__usage_t* usage) {
+  uvs__lock(&usage->lock, UVS__LOCK_LEAF);
+}
+
+/* Moves the time since `awake_since` into `past`, and returns the time. */
+static uint64_t book_busy_time(uvs__usage_t* usage) {
+  uint64_t now = uvs__now();
+  uint64_t busy = usage->awake_since != 0 ? now - usage->awake_since : 0;
+
+  if (usage->polled != NULL) {
+    uint64_t idle_time = uv_metrics_idle_time(usage->polled);
+
+    /* libuv forgets the time of a poll that a signal interrupts. */
+    if (idle_time > usage->idle_time)
+      busy -= uvs__earlier(idle_time - usage->idle_time, busy);
+    usage->idle_time = idle_time;
+  }
+
+  usage->past.busy_ns += busy;
+  if (usage->awake_since != 0)
+    usage->awake_since = now;
+  return now;
+}
+
+static uint64_t set_activity(uvs__usage_t* usage, bool awake, uv_loop_t* loop) {
+  uint64_t now;
+
+  lock_usage(usage);
+  now = book_busy_time(usage);
+  usage->awake_since = awake ? now : 0;
+  usage->polled = loop;
+  if (loop != NULL)
+    usage->idle_time = uv_metrics_idle_time(loop);
+  uvs__unlock(&usage->lock);
+  return now;
+}
+
+uint64_t uvs__usage_begin(uvs__usage_t* usage) {
+  lock_usage(usage);
+  usage->has_thread = true;
+  usage->clock = uvs__cpu_clock_self();
+  usage->past.died = false;
+  uvs__unlock(&usage->lock);
+  return uvs__usage_wake(usage);
+}
+
+void uvs__usage_sleep(uvs__usage_t* usage) {
+  set_activity(usage, false, NULL);
+}
+
+uint64_t uvs__usage_poll(uvs__usage_t* usage, uv_loop_t* loop) {
+  uint64_t now;
+
+  /* Only now, as it costs each later poll a system call. */
+  uv_loop_configure(loop, UV_METRICS_IDLE_TIME);
+  now = set_activity(usage, true, loop);
+  uvs__usage_begin_pass(usage);
+  return now;
+}
+
+void uvs__usage_begin_pass(uvs__usage_t* usage) {
+  /* Relaxed, here and below: a stale value only blurs one report. */
+  atomic_store_explicit(&usage->idle_time_at_pass,
+                        uv_metrics_idle_time(usage->polled),
+                        memory_order_relaxed);
+}
+
+uint64_t uvs__usage_wake(uvs__usage_t* usage) {
+  return set_activity(usage, true, NULL);
+}
+
+void uvs__usage_add_idle_steps(uvs__usage_t* usage, uint64_t steps) {
+  lock_usage(usage);
+  usage->past.idle_steps += steps;
+  uvs__unlock(&usage->lock);
+}
+
+void uvs__usage_end(uvs__usage_t* usage, bool died) {
+  set_activity(usage, false, NULL);
+  lock_usage(usage);
+  if (usage->has_thread)
+    usage->past.cpu_ns += uvs__cpu_clock_read(usage->clock);
+  usage->past.died |= died;
+  usage->has_thread = false;
+  uvs__unlock(&usage->lock);
+}
+
+/* It is, if its idle time grows from one tick of the clock to the next. */
+static bool is_blocked_in_poll(const uvs__usage_t* usage) {
+  uint64_t idle_time;
+  uint64_t now;
+
+  if (usage->polled == NULL)
+    return false;
+
+  idle_time = uv_metrics_idle_time(usage->polled);
+  now = uv_hrtime();
+  while (uv_hrtime() == now)
+    uvs__cpu_relax();
+  return uv_metrics_idle_time(usage->polled) != idle_time;
+}
+
+bool uvs__usage_blocked_in_poll(uvs__usage_t* usage) {
+  bool blocked;
+
+  lock_usage(usage);
+  blocked = is_blocked_in_poll(usage);
+  uvs__unlock(&usage->lock);
+  return blocked;
+}
+
+uvs__spent_t uvs__usage_read(uvs__usage_t* usage) {
+  uint64_t at_pass =
+      atomic_load_explicit(&usage->idle_time_at_pass, memory_order_relaxed);
+  uvs__spent_t spent;
+
+  lock_usage(usage);
+  book_busy_time(usage);
+  spent = usage->past;
+  if (usage->has_thread)
+    spent.cpu_ns += uvs__cpu_clock_read(usage->clock);
+  spent.blocked_in_poll = is_blocked_in_poll(usage);
+  if (usage->polled != NULL && usage->idle_time > at_pass)
+    spent.blocked_in_pass_ns = usage->idle_time - at_pass;
+  uvs__unlock(&usage->lock);
+  return spent;
+}

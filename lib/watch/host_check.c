@@ -1,0 +1,83 @@
+#include "watch/host_check.h"
+
+#include "base/time.h"
+#include "watch/alerts.h"
+
+enum { CHECKS_PER_HOST_TIMEOUT = 4 };
+
+static uint64_t host_timeout(const uvs__host_check_t* check) {
+  return uvs__after_ms(0, (uint64_t) check->config->options.host_timeout_ms);
+}
+
+uint64_t uvs__host_check_after(const uvs__host_check_t* check, uint64_t now) {
+  if (host_timeout(check) == UVS__NEVER)
+    return UVS__NEVER;
+  return now + host_timeout(check) / CHECKS_PER_HOST_TIMEOUT;
+}
+
+void uvs__host_check_init(uvs__host_check_t* check,
+                          const uvs__config_t* config) {
+  check->config = config;
+  check->timer_due = UVS__NEVER;
+  atomic_init(&check->due, uvs__host_check_after(check, uvs__now()));
+}
+
+static uint64_t overdue_by(const uvs__host_check_t* check, uint64_t now) {
+  return now - uvs__earlier(check->timer_due, now);
+}
+
+void uvs__host_check_expect(uvs__host_check_t* check,
+                            uint64_t timer_due,
+                            uint64_t now) {
+  uvs__lock(&check->lock, UVS__LOCK_LEAF);
+  check->timer_lag = overdue_by(check, now);
+  check->timer_due = timer_due;
+  uvs__unlock(&check->lock);
+}
+
+/* The host is judged as a thread is: its run is the time that it is overdue. */
+static bool judge_host(uvs__host_check_t* check, uint64_t now) {
+  uint64_t next = uvs__host_check_after(check, now);
+  uvs__sample_t sample = {
+      .state = check->timer_due <= now ? UVS_THREAD_RUNNING : UVS_THREAD_IDLE,
+      .sequence = check->timer_due};
+
+  /* Another thread has just checked. */
+  if (uvs__host_check_due(check) > now)
+    return false;
+
+  /* Relaxed: see uvs__host_check_due(). */
+  atomic_store_explicit(&check->due, next, memory_order_relaxed);
+  uvs__observer_look(&check->observer, next - now, now);
+  uvs__judge_thread(
+      &check->record, &check->observer, sample, host_timeout(check));
+  return check->record.verdict != UVS__NO_NEWS;
+}
+
+void uvs__host_check_run(uvs__host_check_t* check) {
+  uint64_t now;
+  uint64_t lag;
+  bool stalled;
+
+  uvs__lock(&check->lock, UVS__LOCK_LEAF);
+  now = uvs__now();
+  stalled = judge_host(check, now);
+  lag = overdue_by(check, now);
+  uvs__unlock(&check->lock);
+
+  if (stalled)
+    uvs__alert_host_stalled(&check->config->reporter, lag);
+}
+
+uint64_t uvs__host_check_lag(uvs__host_check_t* check) {
+  uint64_t lag = UVS__NEVER;
+
+  uvs__lock(&check->lock, UVS__LOCK_LEAF);
+  if (check->timer_due != UVS__NEVER) {
+    lag = overdue_by(check, uvs__now());
+    if (lag < check->timer_lag)
+      lag = check->timer_lag;
+  }
+  uvs__unlock(&check->lock);
+  return lag;
+}

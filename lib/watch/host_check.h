@@ -1,0 +1,46 @@
+/* Notices a host loop that has stalled. That loop cannot watch itself, so with
+ * `host_timeout_ms` the private threads do: the watchdog says when its timer is
+ * next due, and a thread that is free sees whether that time has passed. */
+#ifndef UVS_WATCH_HOST_CHECK_H
+#define UVS_WATCH_HOST_CHECK_H
+
+#include "base/spinlock.h"
+#include "engine/config.h"
+#include "watch/verdict.h"
+
+typedef struct {
+  const uvs__config_t* config;
+  _Atomic(uint64_t) due; /* of the next check, or UVS__NEVER */
+
+  uvs__spinlock_t lock; /* for the rest */
+  uint64_t timer_due;   /* or UVS__NEVER */
+  uint64_t timer_lag;   /* of its last call */
+  uvs__observer_t observer;
+  uvs__record_t record;
+} uvs__host_check_t;
+
+/* For zeroed memory. */
+void uvs__host_check_init(uvs__host_check_t* check,
+                          const uvs__config_t* config);
+
+/* When the check after one at `now` would be. */
+uint64_t uvs__host_check_after(const uvs__host_check_t* check, uint64_t now);
+
+static inline uint64_t uvs__host_check_due(const uvs__host_check_t* check) {
+  /* Relaxed: it only moves on, and to check early is harmless. */
+  return atomic_load_explicit(&check->due, memory_order_relaxed);
+}
+
+/* For a private thread, once that time has come. */
+void uvs__host_check_run(uvs__host_check_t* check);
+
+/* For the host, when it sets the watchdog's timer. */
+void uvs__host_check_expect(uvs__host_check_t* check,
+                            uint64_t timer_due,
+                            uint64_t now);
+
+/* Any thread. How late the timer last was, or is now; UVS__NEVER if it is off.
+ */
+uint64_t uvs__host_check_lag(uvs__host_check_t* check);
+
+#endif
