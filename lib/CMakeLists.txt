@@ -85,6 +85,7 @@ add_library(uvsched
   service/run.c
   service/service.c
   service/waiters.c
+  adapt/default_pool.c
   adapt/queue_work.c
   adapt/request.c
   adapt/stream_move.c

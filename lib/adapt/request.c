@@ -3,6 +3,7 @@
 #include "executors/current.h"
 #include "os/uv_private.h"
 #include "submit/submit.h"
+#include "threads/threads.h"
 #include "uvsched/work.h"
 
 /* The user's request points to ours for as long as it can be cancelled. A
@@ -41,8 +42,13 @@ static void put_pointer(void** room, uvs__request_t* request) {
 
 static int run_request(uvs_task_t* task) {
   uvs__request_t* request = UVS__CONTAINER_OF(task, uvs__request_t, task);
+  uvs__thread_t* thread = request->subject != NULL ? uvs__thread_self() : NULL;
 
+  if (thread != NULL)
+    uvs__subject_set(&thread->subject, request->subject);
   request->work(request);
+  if (thread != NULL)
+    uvs__subject_set(&thread->subject, NULL);
   return 0;
 }
 

@@ -197,7 +197,9 @@ static void derive_settings(uvs__config_t* config, unsigned cpus) {
   uvs__registry_unlock();
 }
 
-int uvs__config_init(uvs__config_t* config, const uvs_options_t* given) {
+int uvs__config_init(uvs__config_t* config,
+                     const uvs_options_t* given,
+                     int32_t most_unblocked) {
   unsigned cpus = uv_available_parallelism();
   uvs_options_t* options = &config->options;
 
@@ -207,6 +209,7 @@ int uvs__config_init(uvs__config_t* config, const uvs_options_t* given) {
     options->name = "isolated";
   config->reporter =
       (uvs__reporter_t){options->name, options->on_event, options->data};
+  config->most_unblocked = most_unblocked;
   config->bound_is_default = options->queue_capacity == 0;
 
   if (!resolve_numbers(config) || !threads_are_valid(config, cpus) ||

@@ -15,6 +15,9 @@ typedef struct {
   bool may_evict;
   bool bound_is_default; /* the user set no `queue_capacity` */
   int32_t most_spinners;
+  /* If not 0, the pool grows only while fewer threads than this are unblocked.
+   * More would just take turns on the CPUs. */
+  int32_t most_unblocked;
   uint64_t spin_ns;
   uvs__max_wait_t max_wait;
   uvs_options_t options; /* with the defaults filled in */
@@ -24,7 +27,9 @@ typedef struct {
 
 /* On the creating thread. `given` may be NULL. UV_EINVAL: an option is refused,
  * and an event has said why. */
-int uvs__config_init(uvs__config_t* config, const uvs_options_t* given);
+int uvs__config_init(uvs__config_t* config,
+                     const uvs_options_t* given,
+                     int32_t most_unblocked);
 /* Copies it, with `name` in place of the name that it borrows. */
 void uvs__config_copy(uvs__config_t* to,
                       const uvs__config_t* from,

@@ -1,5 +1,5 @@
-/* What the calling thread is to the library. On a thread of the user's, all of
- * it is zero. */
+/* What the calling thread is to the library. On a thread of the user's, all but
+ * the last part is zero. */
 #ifndef UVS_ENGINE_SELF_H
 #define UVS_ENGINE_SELF_H
 
@@ -19,6 +19,10 @@ typedef struct {
 
   uvs_executor_t* running; /* the executor whose callback this is, or NULL */
   uvs__runner_t* runner;   /* set for as long as a private thread exists */
+
+  /* On any thread: what uvs_current_cancelled() asks, each of them or NULL. */
+  const uvs_task_t* task;
+  const _Atomic(bool)* cancel_flag;
 } uvs__self_t;
 
 extern UVS__THREAD_LOCAL uvs__self_t uvs__self;
@@ -30,6 +34,23 @@ void uvs__self_forget_runner(void);
 
 static inline void uvs__self_set_running(uvs_executor_t* executor) {
   uvs__self.running = executor;
+}
+
+/* These two return the setting from before. */
+
+static inline const uvs_task_t* uvs__self_set_task(const uvs_task_t* task) {
+  const uvs_task_t* outer = uvs__self.task;
+
+  uvs__self.task = task;
+  return outer;
+}
+
+static inline const _Atomic(bool)* uvs__self_set_cancel_flag(
+    const _Atomic(bool)* flag) {
+  const _Atomic(bool)* outer = uvs__self.cancel_flag;
+
+  uvs__self.cancel_flag = flag;
+  return outer;
 }
 
 #endif

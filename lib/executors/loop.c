@@ -1,6 +1,7 @@
 #include "executors/loop.h"
 
 #include "base/alloc.h"
+#include "executors/pool.h"
 #include "job/cancel.h"
 #include "job/expiry.h"
 #include "job/timer.h"
@@ -85,12 +86,28 @@ static void run_loop_jobs(uvs__loop_t* loop) {
 }
 
 static uint64_t next_deadline(uvs__loop_t* loop) {
+  uvs__engine_t* engine = loop->executor.engine;
   uint64_t next = uvs__earlier(uvs__timer_queue_next(&loop->timers),
                                uvs__locked_wheel_next(&loop->expiry));
 
-  if (uvs__host_fires_timers(loop->executor.engine))
-    next = uvs__earlier(next, uvs__timers_next_private(loop->executor.engine));
-  return next;
+  if (engine == NULL)
+    return next;
+  if (uvs__host_fires_timers(engine))
+    next = uvs__earlier(next, uvs__timers_next_private(engine));
+  return uvs__earlier(
+      next, uvs__threads_growth_resumes_at(uvs__pool_of(engine)->threads));
+}
+
+/* What a host does for its scheduler, whose own threads may all be stuck. */
+static void serve_engine(uvs__engine_t* engine, uint64_t now) {
+  uvs__pool_t* pool = uvs__pool_of(engine);
+
+  if (uvs__host_fires_timers(engine))
+    uvs__timers_fire_private(engine, now);
+  if (uvs__threads_growth_resumes_at(pool->threads) <= now) {
+    uvs__threads_resume_growth(pool->threads);
+    uvs__pool_recheck(pool);
+  }
 }
 
 /* While the wakeup is AWAKE. Until it is armed, other threads leave it alone
@@ -151,8 +168,8 @@ static void on_wakeup(uvs__uv_message_t* message, int unused) {
 
   uvs__runner_begin_slice(&loop->runner);
   uvs__timers_fire(&loop->timers, loop->runner.now);
-  if (uvs__host_fires_timers(engine))
-    uvs__timers_fire_private(engine, loop->runner.now);
+  if (engine != NULL)
+    serve_engine(engine, loop->runner.now);
   uvs__expire_jobs(&loop->expiry, loop->runner.now);
   run_loop_jobs(loop);
 

@@ -69,6 +69,7 @@ static void finish_call(uvs__worklist_t* worklist, int status) {
 }
 
 static int call(then_t* then, const uvs__worklist_t* worklist) {
+  const _Atomic(bool)* outer;
   int status;
 
   if (uvs__thread_abandoned())
@@ -76,7 +77,9 @@ static int call(then_t* then, const uvs__worklist_t* worklist) {
   if (!belongs_on(then, worklist->here))
     uvs__future_mark_cancelled(&then->future);
 
+  outer = uvs__self_set_cancel_flag(&then->future.cancelled);
   status = then->cb(&then->future, then->source, then->task.data);
+  uvs__self_set_cancel_flag(outer);
   return status == UVS_PENDING ? UV_EINVAL : status;
 }
 
@@ -84,6 +87,8 @@ static void call_each(void* arg) {
   uvs__worklist_t* worklist = arg;
 
   if (worklist->calling != NULL) {
+    /* The thread has died in that call. */
+    uvs__self_set_cancel_flag(NULL);
     worklist->shortcuts = 0;
     finish_call(worklist, UV_ESRCH);
   }

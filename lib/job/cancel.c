@@ -2,6 +2,7 @@
 
 #include "job/expiry.h"
 #include "job/timer.h"
+#include "uvsched/work.h"
 
 /* For a job that the caller turned from QUEUED to DROPPING. It can be out of
  * reach only while a thread is between marking it QUEUED and pushing it, or is
@@ -107,14 +108,14 @@ int uvs_cancel(uvs_task_t* task) {
   }
 }
 
+/* The thread is asked first, here and below: a post or an abandoned task has no
+ * job left. */
 int uvs_cancelled(const uvs_task_t* task) {
   const uvs__job_t* job;
   uint8_t state;
 
   if (task == NULL)
     return 0;
-
-  /* The thread is asked first: a post or an abandoned task has no job left. */
   if (uvs__engine_aborted(uvs__self.engine))
     return 1;
 
@@ -122,4 +123,13 @@ int uvs_cancelled(const uvs_task_t* task) {
   state = uvs__job_state(job);
   return (state & UVS__CANCEL_REQUESTED) != 0 ||
          (state == UVS__RUNNING && uvs__engine_aborted(job->executor->engine));
+}
+
+int uvs_current_cancelled(void) {
+  const _Atomic(bool)* flag = uvs__self.cancel_flag;
+
+  /* Relaxed: the flag carries no data. */
+  return uvs__engine_aborted(uvs__self.engine) ||
+         (flag != NULL && atomic_load_explicit(flag, memory_order_relaxed)) ||
+         uvs_cancelled(uvs__self.task);
 }

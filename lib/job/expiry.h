@@ -26,9 +26,8 @@ void uvs__expiry_take_due(uvs__locked_wheel_t* expiry,
  * the first in its timer queue. */
 void uvs__expiry_note_timer(uvs__engine_t* engine, bool expires, bool sooner);
 
-/* `engine` may be NULL. */
 static inline bool uvs__host_fires_timers(const uvs__engine_t* engine) {
-  return engine != NULL && atomic_load(&engine->has_expiring_timers);
+  return atomic_load(&engine->has_expiring_timers);
 }
 
 #endif

@@ -183,7 +183,7 @@ static inline int call_work(uvs__runner_t* runner, uvs__job_t* job) {
   runner->call.kind = UVS__CALL_WORK;
   runner->call.job = job;
   enter_callback(runner, job->executor, task->label);
-  status = job->work(task);
+  status = uvs__job_call_work(job);
   leave_callback(runner);
   runner->call.kind = UVS__CALL_NONE;
   return status;

@@ -59,6 +59,16 @@ void uvs__runner_init(uvs__runner_t* runner,
 
 /* Runs a job that was popped from a queue. */
 void uvs__runner_run(uvs__runner_t* runner, uvs__job_t* job);
+
+/* Calls a RUNNING job's work, and no more. */
+static inline int uvs__job_call_work(uvs__job_t* job) {
+  const uvs_task_t* outer = uvs__self_set_task(uvs__task_of(job));
+  int status = job->work(uvs__task_of(job));
+
+  uvs__self_set_task(outer);
+  return status;
+}
+
 /* Calls the close callback of a private executor. */
 void uvs__runner_call_close_cb(uvs__runner_t* runner, uvs_executor_t* executor);
 

@@ -162,6 +162,7 @@ static void on_death(void* arg) {
   uvs__thread_allow_cancel(false);
   uvs__self_stop_serving();
   uvs__usage_end(&thread->usage, true);
+  uvs__subject_set(&thread->subject, NULL);
   uvs__idle_forget(thread);
   uvs__parker_quiesce(&thread->parker);
   if (!uvs__runner_advance(&thread->runner, 1)) {

@@ -100,17 +100,19 @@ static int start_sched(uvs_sched_t* sched) {
 
 static int create_sched(uvs_sched_t** result,
                         const uvs_options_t* given,
-                        bool shared) {
+                        uvs__sched_traits_t traits) {
   uvs__config_t config;
   uvs_sched_t* sched;
-  int err = result != NULL ? uvs__config_init(&config, given) : UV_EINVAL;
+  int err = result != NULL
+                ? uvs__config_init(&config, given, traits.most_unblocked)
+                : UV_EINVAL;
 
   if (err == 0)
     err = allocate_sched(&sched, &config);
   if (err != 0)
     return err;
 
-  sched->shared = shared;
+  sched->shared = traits.shared;
   err = start_sched(sched);
   if (err != 0) {
     uvs__close_abort(sched);
@@ -128,14 +130,14 @@ static int create_sched(uvs_sched_t** result,
 
 int uvs__sched_create(uvs_sched_t** sched,
                       const uvs_options_t* options,
-                      bool shared) {
+                      uvs__sched_traits_t traits) {
   bool cancellable = uvs__thread_allow_cancel(false);
-  int err = create_sched(sched, options, shared);
+  int err = create_sched(sched, options, traits);
 
   uvs__thread_allow_cancel(cancellable);
   return err;
 }
 
 int uvs_sched_create(uvs_sched_t** sched, const uvs_options_t* options) {
-  return uvs__sched_create(sched, options, false);
+  return uvs__sched_create(sched, options, (uvs__sched_traits_t){0});
 }

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "executors/deadlock.h"
+#include "job/shutdown.h"
 #include "os/loop_init.h"
 #include "sched/close.h"
 #include "submit/overflow.h"
@@ -154,20 +155,29 @@ static int wait_for_host(uvs_sched_t* sched) {
   return status;
 }
 
-int uvs__own_host_destroy(uvs_sched_t* sched, uint64_t grace_ms) {
+/* False if a close has been asked for already. */
+static bool ask_host_to_close(uvs_sched_t* sched,
+                              uvs__closer_t closer,
+                              uint64_t grace_ms) {
   uvs__own_host_t* host = sched->own_host;
   uvs_executor_t* executor = uvs__engine_of(sched)->host;
+
+  if (!uvs__close_swap_closer(sched, UVS__NOT_CLOSING, closer))
+    return false;
+
+  host->grace_ms = grace_ms;
+  uvs__job_init_internal(&host->begin_close, executor, begin_close);
+  executor->ops->push(executor, &host->begin_close);
+  return true;
+}
+
+static int destroy_sched(uvs_sched_t* sched, uint64_t grace_ms) {
   bool cancellable;
   int err;
 
-  if (uvs__close_swap_closer(sched, UVS__NOT_CLOSING, UVS__DESTROYING)) {
-    host->grace_ms = grace_ms;
-    uvs__job_init_internal(&host->begin_close, executor, begin_close);
-    executor->ops->push(executor, &host->begin_close);
-  } else if (!uvs__close_swap_closer(
-                 sched, UVS__DESTROY_PAUSED, UVS__DESTROYING)) {
+  if (!ask_host_to_close(sched, UVS__DESTROYING, grace_ms) &&
+      !uvs__close_swap_closer(sched, UVS__DESTROY_PAUSED, UVS__DESTROYING))
     return UV_EALREADY;
-  }
 
   cancellable = uvs__thread_allow_cancel(false);
   err = wait_for_host(sched);
@@ -183,5 +193,22 @@ int uvs_sched_destroy(uvs_sched_t* sched, uint64_t grace_ms) {
   if (sched->own_host == NULL || uvs__self.engine != NULL ||
       uvs__loop_owned_here(&sched->runtime.host))
     return UV_EINVAL;
-  return uvs__own_host_destroy(sched, grace_ms);
+  return destroy_sched(sched, grace_ms);
+}
+
+void uvs__own_host_end_threads(uvs_sched_t* sched) {
+  uvs__engine_t* engine = uvs__engine_of(sched);
+
+  uvs__retain(&engine->refs);
+  uvs__engine_shut_down(engine);
+  uvs__lifecycle_wait(engine, UVS__NEVER);
+  uvs__close_join_threads(sched, UVS__NEVER);
+
+  /* The host stays for each `done` on a user's loop, which may never run. */
+  if (uvs__executor_refs(engine->host) % UVS__EXECUTOR_CLOSED == 0 &&
+      !uvs__loop_owned_here(&sched->runtime.host))
+    destroy_sched(sched, UVS_FOREVER);
+  else
+    ask_host_to_close(sched, UVS__CLOSING, UVS_FOREVER);
+  uvs__release(&engine->refs);
 }

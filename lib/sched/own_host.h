@@ -9,7 +9,8 @@ int uvs__own_host_start(uvs__own_host_t** result, uvs_sched_t* sched);
 /* `host` may be NULL. */
 void uvs__own_host_free(uvs__own_host_t* host);
 
-/* uvs_sched_destroy(), without its checks. */
-int uvs__own_host_destroy(uvs_sched_t* sched, uint64_t grace_ms);
+/* Closes the scheduler, and blocks until it has run what it had accepted. It
+ * does not wait for other loops to run their `done`s. */
+void uvs__own_host_end_threads(uvs_sched_t* sched);
 
 #endif

@@ -78,8 +78,14 @@ static inline int uvs__sched_check_closable(uvs_sched_t* sched) {
   return sched != NULL && sched->shared ? UV_EPERM : uvs__sched_check(sched);
 }
 
+/* What only the library's own schedulers can have. */
+typedef struct {
+  bool shared;
+  int32_t most_unblocked; /* see engine/config.h */
+} uvs__sched_traits_t;
+
 int uvs__sched_create(uvs_sched_t** sched,
                       const uvs_options_t* options,
-                      bool shared);
+                      uvs__sched_traits_t traits);
 
 #endif

@@ -36,7 +36,8 @@ int uvs_shared_acquire(uvs_sched_t** sched) {
     err = take_over_default_loop();
   } else {
     shared_users = 0;
-    err = uvs__sched_create(&shared, NULL, true);
+    err =
+        uvs__sched_create(&shared, NULL, (uvs__sched_traits_t){.shared = true});
   }
   if (err != 0)
     return err;

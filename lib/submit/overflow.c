@@ -86,7 +86,7 @@ static void run_in_caller(void* arg) {
     post(task);
   } else {
     uvs__job_set(job, UVS__RUNNING);
-    run->status = job->work != NULL ? job->work(task) : 0;
+    run->status = job->work != NULL ? uvs__job_call_work(job) : 0;
   }
 }
 

@@ -2,6 +2,9 @@
 
 #include "base/alloc.h"
 
+/* A thread counts as blocked once it has been in one call for this long. */
+#define BLOCKED_AFTER_NS UVS__MS
+
 /* Makes the rest of the engine look at the slots up to this one. */
 static void use_slot(const uvs__thread_t* thread) {
   uvs__engine_t* engine = thread->threads->engine;
@@ -35,6 +38,7 @@ int uvs__threads_init(uvs__threads_t* threads,
   threads->engine = engine;
   threads->main = main;
   atomic_init(&threads->table.can_grow, true);
+  atomic_init(&threads->table.growth_resumes_at, UVS__NEVER);
   for (int i = 0; i < count; i++) {
     uvs__thread_t* thread = &threads->all[i];
 
@@ -85,6 +89,13 @@ static uvs__thread_t* first_vacant(uvs__threads_t* threads, int limit) {
   return NULL;
 }
 
+static void update_can_grow(uvs__threads_t* threads) {
+  atomic_store(&threads->table.can_grow,
+               uvs__threads_live(threads) == 0 ||
+                   (uvs__threads_growth_resumes_at(threads) == UVS__NEVER &&
+                    first_vacant(threads, busy_limit(threads)) != NULL));
+}
+
 static void set_slot_state(uvs__thread_t* thread, uvs__slot_state_t state) {
   uvs__threads_t* threads = thread->threads;
   uvs__thread_table_t* table = &threads->table;
@@ -96,8 +107,7 @@ static void set_slot_state(uvs__thread_t* thread, uvs__slot_state_t state) {
   table->leaving += (state == UVS__SLOT_LEAVING) - (was == UVS__SLOT_LEAVING);
   if (live > table->peak)
     table->peak = live;
-  atomic_store(&table->can_grow,
-               live == 0 || first_vacant(threads, busy_limit(threads)) != NULL);
+  update_can_grow(threads);
 }
 
 static void set_starting(uvs__thread_t* thread, bool starting) {
@@ -300,19 +310,60 @@ int uvs__threads_ensure(uvs__threads_t* threads, uvs__thread_t* thread) {
   return err == UV_ESHUTDOWN ? err : UV_ESRCH;
 }
 
+static bool has_enough_unblocked(const uvs__threads_t* threads) {
+  int32_t most = threads->engine->config.most_unblocked;
+  int32_t unblocked = uvs__threads_live(threads);
+  uint64_t now;
+
+  if (most == 0 || unblocked < most)
+    return false;
+
+  now = uvs__now();
+  for (int i = 0; i < uvs__engine_high_water(threads->engine); i++) {
+    const uvs__thread_t* thread = &threads->all[i];
+
+    unblocked -= uvs__slot_state(thread) == UVS__SLOT_LIVE &&
+                 uvs__runner_in_user_code(&thread->runner) &&
+                 uvs__runner_since(&thread->runner) + BLOCKED_AFTER_NS <= now;
+  }
+  return unblocked >= most;
+}
+
+static void set_growth_resumes_at(uvs__threads_t* threads, uint64_t time) {
+  atomic_store(&threads->table.growth_resumes_at, time);
+  update_can_grow(threads);
+}
+
 /* One at a time: a thread that is starting asks for the next if need be. */
 bool uvs__threads_grow(uvs__threads_t* threads) {
   uvs__thread_table_t* table = lock_table(threads);
+  uvs_executor_t* host = threads->engine->host;
+  bool pauses = false;
   bool has_thread;
   int err = 0;
 
-  if (uvs__threads_live(threads) == 0)
+  if (uvs__threads_live(threads) == 0) {
     err = start_first_vacant(threads, options_of(threads)->max_threads);
-  else if (table->starting == 0 && atomic_load(&threads->idle.searching) <= 0)
-    err = start_first_vacant(threads, busy_limit(threads));
+  } else if (table->starting == 0 &&
+             atomic_load(&threads->idle.searching) <= 0) {
+    pauses = has_enough_unblocked(threads);
+    if (pauses)
+      set_growth_resumes_at(threads, uvs__now() + BLOCKED_AFTER_NS);
+    else
+      err = start_first_vacant(threads, busy_limit(threads));
+  }
   has_thread = pool_has_thread(threads);
   unlock_after_start(threads, err, true);
+
+  if (pauses)
+    host->ops->notify(host);
   return has_thread;
+}
+
+void uvs__threads_resume_growth(uvs__threads_t* threads) {
+  lock_table(threads);
+  set_growth_resumes_at(threads, UVS__NEVER);
+  unlock_table(threads);
 }
 
 bool uvs__threads_add(uvs__threads_t* threads) {

@@ -39,6 +39,15 @@ int uvs__threads_ensure(uvs__threads_t* threads, uvs__thread_t* thread);
 /* The pool has work and every thread is busy. False if it has no thread at all,
  * and none can be started. */
 bool uvs__threads_grow(uvs__threads_t* threads);
+/* While enough threads are unblocked, growth pauses, so that producers need not
+ * come here for each job. The host resumes it, and has the pool look again. */
+static inline uint64_t uvs__threads_growth_resumes_at(
+    const uvs__threads_t* threads) {
+  return atomic_load(&threads->table.growth_resumes_at);
+}
+
+void uvs__threads_resume_growth(uvs__threads_t* threads);
+
 /* Starts one more, as long as `max_threads` allows. True if it did. */
 bool uvs__threads_add(uvs__threads_t* threads);
 

@@ -7,6 +7,7 @@
 #include "loop/private_loop.h"
 #include "queue/mailbox.h"
 #include "threads/parker.h"
+#include "threads/subject.h"
 #include "threads/usage.h"
 
 typedef struct uvs__threads_s uvs__threads_t;
@@ -36,6 +37,7 @@ typedef struct {
    * queues that their readers have just changed. */
   _Atomic(int32_t) live;
   _Atomic(bool) can_grow; /* the pool could start a thread, or has none */
+  _Atomic(uint64_t) growth_resumes_at; /* UVS__NEVER unless it is paused */
 
   _Alignas(UVS__CACHE_LINE) uvs__monitor_t monitor;
   int32_t starting;
@@ -73,6 +75,7 @@ typedef struct {
   _Alignas(UVS__CACHE_LINE) uvs__runner_t runner;
   uvs__idle_state_t idle;
   uvs__usage_t usage;
+  uvs__subject_t subject;
 } uvs__thread_t;
 
 struct uvs__threads_s {

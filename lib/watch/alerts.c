@@ -19,6 +19,7 @@ static const char* activity_of(const uvs__record_t* record) {
 void uvs__alert_slow(const uvs__reporter_t* reporter,
                      int thread,
                      const uvs__record_t* record,
+                     const char* subject,
                      uint64_t now) {
   uvs_event_t event = {.kind = UVS_EVENT_SLOW_TASK,
                        .level = UVS_LEVEL_WARN,
@@ -28,10 +29,13 @@ void uvs__alert_slow(const uvs__reporter_t* reporter,
 
   uvs__report(reporter,
               event,
-              "thread %d has been running %s for %" PRIu64
+              "thread %d has been running %s%s%s%s for %" PRIu64
               " ms and is %s (%u%% CPU); %s, or raise task_timeout_ms",
               thread,
               label_of(record),
+              *subject != '\0' ? " on \"" : "",
+              subject,
+              *subject != '\0' ? "\"" : "",
               event.elapsed_us / 1000,
               activity_of(record),
               record->cpu_percent,

@@ -8,6 +8,7 @@
 void uvs__alert_slow(const uvs__reporter_t* reporter,
                      int thread,
                      const uvs__record_t* record,
+                     const char* subject,
                      uint64_t now);
 void uvs__alert_deadlock(const uvs__reporter_t* reporter,
                          const uvs__record_t* records,

@@ -4,6 +4,8 @@
 #include "watch/alerts.h"
 #include "watch/sample.h"
 
+enum { LONGEST_SUBJECT = 4096 }; /* as PATH_MAX on Linux */
+
 /* UVS__NEVER for UVS_OFF. */
 static uint64_t after_option(uint64_t time, int32_t ms) {
   return uvs__after_ms(time, (uint64_t) ms);
@@ -12,6 +14,22 @@ static uint64_t after_option(uint64_t time, int32_t ms) {
 static uint64_t next_tick(const uvs__watchdog_t* watchdog, uint64_t now) {
   return after_option(
       now, watchdog->threads->engine->config.options.watchdog_interval_ms);
+}
+
+static void report_slow(uvs__thread_t* thread,
+                        const uvs__record_t* record,
+                        uint64_t now) {
+  char subject[LONGEST_SUBJECT];
+
+  uvs__subject_copy(&thread->subject, subject, sizeof(subject));
+  /* The thread may have gone on to another task since the sample. */
+  if (uvs__runner_sequence(&thread->runner) != record->sample.sequence)
+    subject[0] = '\0';
+  uvs__alert_slow(&thread->threads->engine->config.reporter,
+                  thread->index,
+                  record,
+                  subject,
+                  now);
 }
 
 /* The samples come first: they are all of one moment, however long the user's
@@ -35,7 +53,7 @@ static void tick(uvs__watchdog_t* watchdog, uint64_t now) {
     if (record->verdict == UVS__SLOW)
       uvs__engine_count(engine, UVS__SLOW_TASKS, 1);
     if (record->verdict != UVS__NO_NEWS)
-      uvs__alert_slow(&config->reporter, i, record, now);
+      report_slow(&watchdog->threads->all[i], record, now);
   }
 
   if (uvs__judge_deadlock(&watchdog->still_ticks,
