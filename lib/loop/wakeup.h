@@ -18,6 +18,7 @@
 #define UVS_LOOP_WAKEUP_H
 
 #include "loop/binding.h"
+#include "os/thread.h"
 #include "os/uv_private.h"
 
 enum { UVS__WAKEUP_AWAKE, UVS__WAKEUP_ARMED, UVS__WAKEUP_DORMANT };
@@ -61,8 +62,15 @@ static inline bool uvs__wakeup_claim(uvs__wakeup_t* wakeup) {
 }
 
 static inline void uvs__wakeup_signal(uvs__wakeup_t* wakeup) {
-  if (uvs__wakeup_claim(wakeup))
-    uvs__uv_send(wakeup->binding->uv, &wakeup->message, wakeup->cb);
+  bool cancellable;
+
+  if (!uvs__wakeup_claim(wakeup))
+    return;
+
+  /* A thread cancelled in the send's write() would hang the receiving loop. */
+  cancellable = uvs__thread_allow_cancel(false);
+  uvs__uv_send(wakeup->binding->uv, &wakeup->message, wakeup->cb);
+  uvs__thread_allow_cancel(cancellable);
 }
 
 /* The rest are for the loop's thread. */

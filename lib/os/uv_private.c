@@ -3,8 +3,6 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
-#include "os/thread.h"
-
 #if UV_VERSION_MAJOR != 1
 #error "uvsched relies on the layout of the structs of libuv 1.x"
 #endif
@@ -73,9 +71,6 @@ static void ring_remove(void* entry) {
 void uvs__uv_send(uv_loop_t* loop,
                   uvs__uv_message_t* message,
                   uvs__uv_message_cb cb) {
-  /* A thread cancelled in the send's write() would hang the receiving loop. */
-  bool cancellable = uvs__thread_allow_cancel(false);
-
   uv_mutex_lock(&loop->wq_mutex);
   message->work = NULL;
   message->done = cb;
@@ -83,7 +78,6 @@ void uvs__uv_send(uv_loop_t* loop,
   ring_append(&loop->wq, &message->wq);
   uv_async_send(&loop->wq_async);
   uv_mutex_unlock(&loop->wq_mutex);
-  uvs__thread_allow_cancel(cancellable);
 }
 
 /* libuv changes the count with plain loads and stores. An atomic change from

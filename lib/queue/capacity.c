@@ -53,7 +53,7 @@ bool uvs__capacity_all_exited(const uvs__capacity_t* capacity) {
 
 /* It needs the mutex, so that no other thread takes the permits that are in
  * transit here for missing. */
-static void collect(uvs__capacity_t* capacity) {
+static void collect_permits(uvs__capacity_t* capacity) {
   int64_t permits = 0;
 
   for (size_t i = 0; i < capacity->queue_count; i++) {
@@ -68,7 +68,7 @@ static int64_t permits_in_use(uvs__capacity_t* capacity) {
   /* Read first, so that a racing producer cannot push it past the bound. */
   int64_t taken = (int64_t) uvs__capacity_taken(capacity);
 
-  collect(capacity);
+  collect_permits(capacity);
   taken += capacity->size - atomic_load(&capacity->limit);
   return taken > 0 ? taken : 0;
 }
@@ -89,7 +89,7 @@ int uvs__capacity_take(uvs__capacity_t* capacity, bool despite_close) {
     return err;
 
   uvs__capacity_lock(capacity);
-  collect(capacity);
+  collect_permits(capacity);
   err = uvs__capacity_try_take(capacity, despite_close);
   uvs__capacity_unlock(capacity);
   return err;
@@ -101,7 +101,7 @@ int uvs__capacity_wait(uvs__capacity_t* capacity) {
   uvs__capacity_lock(capacity);
   do {
     atomic_store(&capacity->wanted, true);
-    collect(capacity);
+    collect_permits(capacity);
     err = uvs__capacity_try_take(capacity, false);
   } while (err == UV_EAGAIN &&
            uvs__monitor_wait(&capacity->monitor, UVS__NEVER));
