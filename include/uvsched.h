@@ -1,8 +1,9 @@
 /* uvsched: private threads, with a libuv loop each, for work that must not
  * share libuv's thread pool.
  *
- * Calls return 0 or a negative UV_E* code. A bad argument, or a call on the
- * wrong thread, is UV_EINVAL. */
+ * Calls return 0 or a negative UV_E* code. A bad argument is UV_EINVAL. So is a
+ * call on the wrong thread, where the library can tell. In a forked child, a
+ * scheduler of the parent's refuses work with UV_ESHUTDOWN. */
 #ifndef UVSCHED_H
 #define UVSCHED_H
 

@@ -20,7 +20,9 @@ enum {
   UVS_EVENT_STRAGGLER,
   UVS_EVENT_LEAKED_HANDLE,
   UVS_EVENT_REDIS, /* see uvsched/redis.h */
+  /* The system refused a thread; those that exist carry on. */
   UVS_EVENT_THREAD_NOT_ADDED,
+  /* Why a uvs_options_t was refused with UV_EINVAL. */
   UVS_EVENT_BAD_OPTION /* more may follow */
 };
 
@@ -34,7 +36,9 @@ typedef struct {
   int32_t thread;    /* index, or -1 */
   const char* label; /* of the task concerned, or NULL */
   uint64_t elapsed_us;
-  const char* message; /* one line, ready to log */
+  /* One line, ready to log. A scheduler's has "\xNN" for each malformed or
+   * control byte, and two backslashes for one. */
+  const char* message;
 } uvs_event_t;
 
 /* Called on whichever thread noticed, with no lock held. */

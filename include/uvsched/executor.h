@@ -21,7 +21,8 @@ UVS_EXTERN uvs_executor_t* uvs_host(uvs_sched_t* sched);
  * a libuv callback on a private or attached loop: that loop's executor. Else
  * NULL. */
 UVS_EXTERN uvs_executor_t* uvs_current(void);
-/* This thread's private or attached loop, or NULL. */
+/* This thread's private or attached loop, or NULL. A thread beyond the first M
+ * may open its loop only now, and gets NULL if that fails. */
 UVS_EXTERN uv_loop_t* uvs_current_loop(void);
 /* This private thread's index, or -1. */
 UVS_EXTERN int uvs_current_thread(void);
@@ -30,8 +31,10 @@ UVS_EXTERN int uvs_current_thread(void);
  * It keeps the scheduler's memory valid until uvs_executor_close(). */
 UVS_EXTERN int uvs_serial_create(uvs_executor_t** executor, uvs_sched_t* sched);
 
-/* Make a loop that the calling thread runs an executor. UV_EBUSY: the thread
- * has an attached or private loop already. */
+/* Make a loop that the calling thread runs an executor. A full queue then never
+ * blocks that thread. If another thread comes to run the loop, the executor
+ * goes with it. UV_EBUSY: the thread has an attached or private loop already.
+ */
 UVS_EXTERN int uvs_loop_attach(uvs_executor_t** executor, uv_loop_t* loop);
 
 /* For these two kinds, from any thread: refuse new work, cancel the timers,
@@ -42,7 +45,7 @@ UVS_EXTERN int uvs_executor_close(uvs_executor_t* executor,
                                   uvs_close_cb cb,
                                   void* arg);
 
-/* Nonzero for the library's own handles, which a uv_walk() must not close. */
+/* Always 0: uv_walk() shows none of the library's handles. */
 UVS_EXTERN int uvs_owns_handle(const uv_handle_t* handle);
 
 #ifdef __cplusplus

@@ -55,7 +55,8 @@ UVS_EXTERN int uvs_future_run(uvs_future_t** future,
  *
  * A NULL executor means uvs_current(), and UV_EINVAL where that is NULL: on the
  * host loop pass uvs_host(). Added on the loop where it will run, it keeps that
- * loop alive. UV_ESHUTDOWN, UV_ESRCH: the executor takes no more work.
+ * loop alive; added from another thread, only once it is queued there.
+ * UV_ESHUTDOWN, UV_ESRCH: the executor takes no more work.
  *
  * An executor that shuts down does not wait for `source`. `cb` may then be
  * called elsewhere, with uvs_future_cancelled(self) set: after a uvs_run_cb,
@@ -136,7 +137,8 @@ UVS_EXTERN uvs_future_t* uvs_future_input(const uvs_future_t* future,
 
 /* Block until it has settled, then return 0 whatever its status. UV_ETIMEDOUT
  * leaves the future as it is. UV_EINVAL on a loop's thread: a private one, or
- * that of a host or attached loop. */
+ * that of a host or attached loop, or of a loop with a request of this library
+ * under way. */
 UVS_EXTERN int uvs_future_wait(uvs_future_t* future, uint64_t timeout_ms);
 
 /* Ask it to end, and with it every future that it waits for. A promise's future

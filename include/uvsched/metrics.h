@@ -71,7 +71,8 @@ typedef struct uvs_meter_s uvs_meter_t;
 /* The strings are copied. */
 typedef struct {
   /* Up to 200 of a-z, 0-9, '_' and '.', the first a letter; not in
-   * "scheduler.". End a time in microseconds with "_us". */
+   * "scheduler." or "scheduler_". End a time in microseconds with "_us". In
+   * Prometheus a counter gets "_total", unless it ends so already. */
   const char* name;
   const char* help;
   int32_t type; /* UVS_METRIC_COUNTER or UVS_METRIC_GAUGE */
@@ -97,7 +98,7 @@ UVS_EXTERN void uvs_meter_destroy(uvs_meter_t* meter);
 enum {
   UVS_THREAD_VACANT,  /* not started yet, or retired */
   UVS_THREAD_IDLE,    /* in none of your code */
-  UVS_THREAD_RUNNING, /* in a task, a hook, or a pass of its loop */
+  UVS_THREAD_RUNNING, /* in a task, a hook, or its loop's callbacks */
   UVS_THREAD_DEAD,    /* it died, and is about to be replaced or degraded */
   UVS_THREAD_DEGRADED /* out of service for good; more may follow */
 };

@@ -11,7 +11,8 @@ extern "C" {
 
 /* Where a policy cannot apply, the call returns UV_EAGAIN. */
 enum {
-  /* A plain thread waits for room; a loop's thread never does. */
+  /* The caller waits for room, unless its thread runs a private, host or
+   * attached loop. The thread of any other loop can be blocked. */
   UVS_FULL_BLOCK,
   UVS_FULL_REJECT,
   /* The pool only: `work` runs inside the call. */
@@ -25,7 +26,7 @@ enum {
 enum { UVS_RESTART_ALWAYS, UVS_RESTART_ONCE, UVS_RESTART_NEVER };
 
 enum {
-  /* Tasks may block: more threads than CPUs are allowed. */
+  /* Tasks may block: allow more threads than the machine has CPUs. */
   UVS_BLOCKING = 1 << 0,
   /* No host loop of yours: run one on an extra thread. */
   UVS_OWN_HOST = 1 << 1,
@@ -75,7 +76,8 @@ typedef struct {
   int32_t give_up_ms; /* * see uvs_sched_close(); off */
 
   /* Each runs on every private thread. An error from the first fails
-   * uvs_sched_create(), and later degrades the thread's slot. */
+   * uvs_sched_create(), and later degrades the thread's slot. With any of these
+   * four set, a thread beyond the first M opens its loop as it starts. */
   int (*on_thread_start)(uv_loop_t* loop, int index, void* data);
   uvs_thread_cb on_shutdown;    /* let your handles finish and close them */
   uvs_thread_cb on_abort;       /* close them now */
@@ -87,15 +89,20 @@ typedef struct {
 } uvs_options_t;
 
 /* Call it on the thread that runs the host loop. `options` may be NULL. After
- * an error nothing is left: no thread, descriptor or handle. */
+ * an error nothing is left: no thread, descriptor or handle. For an option that
+ * is refused with UV_EINVAL, `on_event` gets UVS_EVENT_BAD_OPTION.
+ *
+ * The host loop may be run by another thread later, which is then the host
+ * thread. */
 UVS_EXTERN int uvs_sched_create(uvs_sched_t** sched,
                                 const uvs_options_t* options);
 /* Any thread. Start those of the M threads that are not running. */
 UVS_EXTERN int uvs_sched_prestart(uvs_sched_t* sched);
 
 /* The process-wide default scheduler; call both on the default loop's thread.
- * It cannot be shut down (UV_EPERM). Releasing is optional: the last release
- * closes it. */
+ * The first call cannot check that, and takes its caller for that thread. The
+ * scheduler cannot be shut down (UV_EPERM). Releasing is optional: the last
+ * release closes it. A forked child gets a new one. */
 UVS_EXTERN int uvs_shared_acquire(uvs_sched_t** sched);
 UVS_EXTERN void uvs_shared_release(void);
 
@@ -115,7 +122,8 @@ UVS_EXTERN int uvs_sched_wait(uvs_sched_t* sched, uint64_t timeout_ms);
  * threads joined, the handles closed and the scheduler freed. With `give_up_ms`
  * set, threads that outlast the abort by that long are abandoned: `cb` gets
  * UV_ETIMEDOUT, their tasks get no `done` and must stay valid, and the
- * scheduler's memory is never freed. UV_EALREADY: it is closing. */
+ * scheduler's memory is never freed. UV_EALREADY: it is closing. UV_EINVAL: not
+ * the host thread, or the host loop has been closed. */
 UVS_EXTERN int uvs_sched_close(uvs_sched_t* sched,
                                uint64_t grace_ms,
                                uvs_close_cb cb,
@@ -130,7 +138,7 @@ UVS_EXTERN void uvs_sched_retain(uvs_sched_t* sched);
 UVS_EXTERN void uvs_sched_release(uvs_sched_t* sched);
 
 /* On the host thread: keep the host loop alive while idle, for work that other
- * threads submit. Off at first. */
+ * threads have yet to submit, and for timers that they set. Off at first. */
 UVS_EXTERN void uvs_sched_hold_host(uvs_sched_t* sched, int on);
 
 enum {
@@ -153,7 +161,8 @@ typedef struct {
   uint64_t reserved[16];
 } uvs_stats_t;
 
-/* Any thread. */
+/* Any thread. In a forked child, a scheduler of the parent's is
+ * UVS_STATE_TERMINATED, with every count 0. */
 UVS_EXTERN void uvs_sched_stats(uvs_sched_t* sched, uvs_stats_t* stats);
 
 #ifdef __cplusplus

@@ -14,8 +14,9 @@ extern "C" {
 typedef void (*uvs_move_cb)(uv_stream_t* stream, int status);
 
 /* Move a connected uv_tcp_t or uv_pipe_t to the loop of `to` (a worker, host or
- * attached loop), keeping its memory, its `data` and its unread bytes. Call it
- * on the stream's loop, which it keeps alive. It allocates.
+ * attached loop), keeping its memory, its `data`, its unread bytes and its
+ * state, such as a shutdown, uv_unref() and the TCP options. Call it on the
+ * stream's loop, which it keeps alive. It allocates.
  *
  * After 0, `cb` runs once, and until then the stream is as after uv_close():
  * its pending requests get their callbacks first, on the old loop.

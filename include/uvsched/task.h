@@ -45,9 +45,9 @@ UVS_EXTERN void uvs_task_init(uvs_task_t* task, void* data);
 /* Run `cb` on `executor`. Any thread. An accepted post always runs: nothing
  * cancels, expires or evicts it. The task is idle again on entry to `cb`.
  *   UV_EAGAIN     the queue is full
- *   UV_ESHUTDOWN  the executor is closing
+ *   UV_ESHUTDOWN  the executor is closing, or was inherited through fork()
  *   UV_EBUSY      the task is in use
- *   UV_ESRCH      no thread is left to run it */
+ *   UV_ESRCH      no thread is left to run it, or its loop is closed or lost */
 UVS_EXTERN int uvs_post(uvs_executor_t* executor,
                         uvs_task_t* task,
                         uvs_post_cb cb);
@@ -57,14 +57,18 @@ UVS_EXTERN int uvs_post(uvs_executor_t* executor,
  * where `done` would run; after an error no callback runs.
  *
  * `done` runs on task->reply_to, else on uvs_current(), else on the host loop
- * (on `executor` itself, if that is an attached loop). Submitted on the loop
- * where `done` runs, the task keeps that loop alive. */
+ * (on `executor` itself, if that is an attached loop). Whichever thread submits
+ * it, the task keeps the loop of its `done` alive, and makes uv_loop_close()
+ * return UV_EBUSY. */
 UVS_EXTERN int uvs_submit(uvs_executor_t* executor,
                           uvs_task_t* task,
                           uvs_work_cb work,
                           uvs_done_cb done);
 
-/* As uvs_submit(), no sooner than `delay_ms` from now. Never UV_EAGAIN. */
+/* As uvs_submit(), no sooner than `delay_ms` from now. Never UV_EAGAIN.
+ *
+ * Set from another thread, it keeps a loop alive only once it is queued there.
+ * If that loop is closed by then, `done` never runs. */
 UVS_EXTERN int uvs_schedule(uvs_executor_t* executor,
                             uvs_task_t* task,
                             uvs_work_cb work,
@@ -106,7 +110,8 @@ UVS_EXTERN int uvs_cancelled(const uvs_task_t* task);
 
 /* Call `done` (placed as for uvs_submit) once the queue is at most half full.
  * Any thread. First come, first served; reserves nothing; cancellable. Pairs
- * with uv_read_stop() after UV_EAGAIN. */
+ * with uv_read_stop() after UV_EAGAIN. It keeps a loop alive as a timer does.
+ */
 UVS_EXTERN int uvs_when_room(uvs_sched_t* sched,
                              uvs_task_t* task,
                              uvs_done_cb done);
