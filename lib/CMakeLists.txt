@@ -29,6 +29,7 @@ add_library(uvsched
   engine/engine.c
   engine/executor.c
   engine/lifecycle.c
+  engine/option.c
   engine/self.c
   job/cancel.c
   job/complete.c

@@ -22,7 +22,7 @@ enum {
   UVS_EVENT_REDIS, /* see uvsched/redis.h */
   /* The system refused a thread; those that exist carry on. */
   UVS_EVENT_THREAD_NOT_ADDED,
-  /* Why a uvs_options_t was refused with UV_EINVAL. */
+  /* Why the options of a scheduler, or of a service on one, were refused. */
   UVS_EVENT_BAD_OPTION /* more may follow */
 };
 

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define UVS__ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+
 #define UVS__CONTAINER_OF(ptr, type, member) \
   ((type*) (void*) (((char*) (ptr)) - offsetof(type, member)))
 

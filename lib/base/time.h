@@ -9,7 +9,7 @@
 #define UVS__US UINT64_C(1000)
 #define UVS__MS UINT64_C(1000000)
 
-/* The library's only clock. */
+/* The clock of every deadline and duration in the library. */
 static inline uint64_t uvs__now(void) {
   return uv_hrtime();
 }

@@ -4,16 +4,13 @@
 
 #include "base/monitor.h"
 #include "base/time.h"
+#include "engine/option.h"
 
 enum {
   ALL_FLAGS = UVS_BLOCKING | UVS_OWN_HOST | UVS_LAZY_START | UVS_CORE_TIMEOUT |
               UVS_GROW_WHEN_FULL | UVS_TIMINGS | UVS_FINISH_DELAYED |
               UVS_INHERIT_SIGNALS
 };
-
-static const uvs_event_t bad_option = {.kind = UVS_EVENT_BAD_OPTION,
-                                       .level = UVS_LEVEL_ERROR,
-                                       .thread = -1};
 
 /* The most threads that the user asked for; 0 if left to the default. */
 static int32_t threads_asked(const uvs_options_t* given) {
@@ -24,61 +21,38 @@ static int32_t threads_asked(const uvs_options_t* given) {
 static bool resolve_numbers(uvs__config_t* config) {
   const uint32_t* wait = uvs__default_max_wait.ms;
   uvs_options_t* options = &config->options;
-#define FIELD(name) #name, &options->name
-  const struct {
-    const char* name;
-    int32_t* value;
-    int32_t least, most, fallback;
-  } numbers[] = {
-      {FIELD(threads), 0, UVS__MOST_THREADS, 0},
-      {FIELD(max_threads), 0, UVS__MOST_THREADS, 0},
-      {FIELD(nice), -20, 19, 0},
-      {FIELD(keep_alive_ms), UVS_OFF, INT32_MAX, 60000},
-      {FIELD(spin_us), UVS_OFF, INT32_MAX, 20},
-      {FIELD(queue_capacity), UVS_OFF, INT32_MAX, 65536},
-      {FIELD(max_wait_ms.critical),
+  const uvs__number_option_t numbers[] = {
+      {UVS__OPTION(options, threads), 0, UVS__MOST_THREADS, 0},
+      {UVS__OPTION(options, max_threads), 0, UVS__MOST_THREADS, 0},
+      {UVS__OPTION(options, nice), -20, 19, 0},
+      {UVS__OPTION(options, keep_alive_ms), UVS_OFF, INT32_MAX, 60000},
+      {UVS__OPTION(options, spin_us), UVS_OFF, INT32_MAX, 20},
+      {UVS__OPTION(options, queue_capacity), UVS_OFF, INT32_MAX, 65536},
+      {UVS__OPTION(options, max_wait_ms.critical),
        UVS_OFF,
        INT32_MAX,
        (int32_t) wait[UVS__LEVEL_CRITICAL]},
-      {FIELD(max_wait_ms.high),
+      {UVS__OPTION(options, max_wait_ms.high),
        UVS_OFF,
        INT32_MAX,
        (int32_t) wait[UVS__LEVEL_HIGH]},
-      {FIELD(max_wait_ms.normal),
+      {UVS__OPTION(options, max_wait_ms.normal),
        UVS_OFF,
        INT32_MAX,
        (int32_t) wait[UVS__LEVEL_NORMAL]},
-      {FIELD(max_wait_ms.low),
+      {UVS__OPTION(options, max_wait_ms.low),
        UVS_OFF,
        INT32_MAX,
        (int32_t) wait[UVS__LEVEL_LOW]},
-      {FIELD(watchdog_interval_ms), UVS_OFF, INT32_MAX, 5000},
-      {FIELD(task_timeout_ms), 0, INT32_MAX, 30000},
-      {FIELD(deadlock_confirm_ticks), 0, INT32_MAX, 3},
-      {FIELD(host_timeout_ms), UVS_OFF, INT32_MAX, UVS_OFF},
-      {FIELD(give_up_ms), UVS_OFF, INT32_MAX, UVS_OFF},
+      {UVS__OPTION(options, watchdog_interval_ms), UVS_OFF, INT32_MAX, 5000},
+      {UVS__OPTION(options, task_timeout_ms), 0, INT32_MAX, 30000},
+      {UVS__OPTION(options, deadlock_confirm_ticks), 0, INT32_MAX, 3},
+      {UVS__OPTION(options, host_timeout_ms), UVS_OFF, INT32_MAX, UVS_OFF},
+      {UVS__OPTION(options, give_up_ms), UVS_OFF, INT32_MAX, UVS_OFF},
   };
-#undef FIELD
 
-  for (size_t i = 0; i < sizeof(numbers) / sizeof(numbers[0]); i++) {
-    int32_t value = *numbers[i].value;
-
-    if (value < numbers[i].least || value > numbers[i].most) {
-      uvs__report(&config->reporter,
-                  bad_option,
-                  "%s is %" PRId32 "; use a value from %" PRId32
-                  "%s to %" PRId32 ", or 0 for the default",
-                  numbers[i].name,
-                  value,
-                  numbers[i].least,
-                  numbers[i].least == UVS_OFF ? " (UVS_OFF)" : "",
-                  numbers[i].most);
-      return false;
-    }
-    if (value == 0)
-      *numbers[i].value = numbers[i].fallback;
-  }
-  return true;
+  return uvs__resolve_numbers(
+      &config->reporter, numbers, UVS__ARRAY_SIZE(numbers));
 }
 
 static bool threads_are_valid(const uvs__config_t* config, unsigned cpus) {
@@ -87,7 +61,7 @@ static bool threads_are_valid(const uvs__config_t* config, unsigned cpus) {
 
   if (options->max_threads != 0 && options->max_threads < options->threads) {
     uvs__report(&config->reporter,
-                bad_option,
+                uvs__bad_option,
                 "max_threads is %" PRId32 ", less than threads (%" PRId32
                 "); raise it, or use 0 for the same number",
                 options->max_threads,
@@ -101,7 +75,7 @@ static bool threads_are_valid(const uvs__config_t* config, unsigned cpus) {
     return true;
 
   uvs__report(&config->reporter,
-              bad_option,
+              uvs__bad_option,
               "%s is %" PRId32
               ", more than the machine's %u CPUs; use fewer, or set "
               "UVS_BLOCKING if their tasks block",
@@ -113,43 +87,32 @@ static bool threads_are_valid(const uvs__config_t* config, unsigned cpus) {
 
 static bool the_rest_is_valid(const uvs__config_t* config) {
   const uvs_options_t* options = &config->options;
-  const size_t count = sizeof(options->reserved) / sizeof(options->reserved[0]);
-  size_t used = 0;
 
-  while (used < count && options->reserved[used] == NULL)
-    used++;
-
-  if (used < count)
+  if (options->flags & ~(uint32_t) ALL_FLAGS)
     uvs__report(&config->reporter,
-                bad_option,
-                "reserved[%zu] is %p; zero the options before you fill them in",
-                used,
-                options->reserved[used]);
-  else if (options->flags & ~(uint32_t) ALL_FLAGS)
-    uvs__report(&config->reporter,
-                bad_option,
+                uvs__bad_option,
                 "flags is %#" PRIx32 ", of which %#" PRIx32
                 " is unknown; use only the flags of this version's sched.h",
                 options->flags,
                 options->flags & ~(uint32_t) ALL_FLAGS);
   else if ((options->flags & UVS_OWN_HOST) && options->host != NULL)
     uvs__report(&config->reporter,
-                bad_option,
+                uvs__bad_option,
                 "host is %p, but flags has UVS_OWN_HOST; use one or the other",
                 (void*) options->host);
   else if ((uint32_t) options->full_policy > UVS_FULL_DISCARD_OLDEST)
     uvs__report(&config->reporter,
-                bad_option,
+                uvs__bad_option,
                 "full_policy is %" PRId32 "; use one of UVS_FULL_*",
                 options->full_policy);
   else if ((uint32_t) options->restart_policy > UVS_RESTART_NEVER)
     uvs__report(&config->reporter,
-                bad_option,
+                uvs__bad_option,
                 "restart_policy is %" PRId32 "; use one of UVS_RESTART_*",
                 options->restart_policy);
   else if (options->stack_size > SIZE_MAX / 2)
     uvs__report(&config->reporter,
-                bad_option,
+                uvs__bad_option,
                 "stack_size is %zu; use a size in bytes, or 0 for the default",
                 options->stack_size);
   else
@@ -213,6 +176,9 @@ int uvs__config_init(uvs__config_t* config,
   config->bound_is_default = options->queue_capacity == 0;
 
   if (!resolve_numbers(config) || !threads_are_valid(config, cpus) ||
+      !uvs__reserved_is_zero(&config->reporter,
+                             options->reserved,
+                             UVS__ARRAY_SIZE(options->reserved)) ||
       !the_rest_is_valid(config))
     return UV_EINVAL;
 

@@ -106,9 +106,9 @@ static inline void uvs__engine_count(uvs__engine_t* engine,
     uvs__counter_add_shared(&engine->counters, counter, change);
 }
 
-/* For a count that may be the last one that the threads wait for. Each of them
- * has that checked before it sleeps. Any other thread checks here, and so needs
- * a pin. */
+/* For a count that may let a closing scheduler's threads end. Those threads
+ * check for that whenever they are about to sleep. Any other thread checks
+ * here, and so needs a pin. */
 static inline void uvs__engine_count_end(uvs__engine_t* engine,
                                          uvs__counter_t counter,
                                          int64_t change) {

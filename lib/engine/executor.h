@@ -50,8 +50,9 @@ enum {
   UVS__EXECUTOR_FAST_PATH = 1 << 4 /* see submit/submit.c */
 };
 
-/* The parts of `refs`. Only a loop executor has strong references; it adds a
- * count of its own to them, so they may wrap around. */
+/* The parts of `refs`. Only a loop executor has strong references. Its thread
+ * counts some apart from this word, and another thread may drop those here, so
+ * this part alone can be negative. */
 #define UVS__WEAK_REF UINT64_C(1)
 #define UVS__EXECUTOR_CLOSED (UINT64_C(1) << 31)
 #define UVS__STRONG_REF (UINT64_C(1) << 32)

@@ -1,5 +1,5 @@
-/* What the calling thread is to the library. On a thread of the user's, all but
- * the last part is zero. */
+/* What the calling thread is to the library. On a thread of the user's, only
+ * `task` and `cancel_flag` are ever set. */
 #ifndef UVS_ENGINE_SELF_H
 #define UVS_ENGINE_SELF_H
 

@@ -197,6 +197,19 @@ static void release_shared(uvs__loop_t* loop) {
   uvs__wakeup_signal(&loop->wakeup);
 }
 
+static void loop_release(uvs_executor_t* executor, bool weak) {
+  uvs__loop_t* loop = uvs__loop_of(executor);
+
+  if (weak) {
+    uvs__executor_unref(executor, UVS__WEAK_REF);
+  } else if (uvs__loop_runs_here(loop)) {
+    loop->local_refs--;
+    reconsider_sleep(loop);
+  } else {
+    release_shared(loop);
+  }
+}
+
 static int loop_retain(uvs_executor_t* executor, bool may_be_weak) {
   uvs__loop_t* loop = uvs__loop_of(executor);
   bool weak = may_be_weak && !uvs__loop_owned_here(loop);
@@ -210,24 +223,12 @@ static int loop_retain(uvs_executor_t* executor, bool may_be_weak) {
 
   if (!uvs__executor_try_ref(executor, weak ? UVS__WEAK_REF : UVS__STRONG_REF))
     return UV_ESHUTDOWN;
-  if (weak || uvs__wakeup_activate(&loop->wakeup))
+  if (weak ? uvs__wakeup_reachable(&loop->wakeup)
+           : uvs__wakeup_activate(&loop->wakeup))
     return weak;
 
-  release_shared(loop);
+  loop_release(executor, weak);
   return UV_ESRCH;
-}
-
-static void loop_release(uvs_executor_t* executor, bool weak) {
-  uvs__loop_t* loop = uvs__loop_of(executor);
-
-  if (weak) {
-    uvs__executor_unref(executor, UVS__WEAK_REF);
-  } else if (uvs__loop_runs_here(loop)) {
-    loop->local_refs--;
-    reconsider_sleep(loop);
-  } else {
-    release_shared(loop);
-  }
 }
 
 static uvs__refs_t* loop_pin(uvs_executor_t* executor) {

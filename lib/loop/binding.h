@@ -55,8 +55,10 @@ typedef struct {
   uvs__loop_timer_t first_run;
 } uvs__binding_t;
 
-/* The calling thread's side. Each pointer is valid only while the process-wide
- * count beside it stands, as another thread may take the loop over. */
+/* The bindings that the calling thread has cached. Another thread may remove
+ * one or take its loop over, and counts that process-wide. So each pointer
+ * comes with the count that it was cached at, and is stale once that has
+ * changed. */
 typedef struct {
   uint64_t id; /* 0 until it owns a loop */
   uvs__binding_t* last_used;

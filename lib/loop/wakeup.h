@@ -40,7 +40,13 @@ static inline bool uvs__wakeup_swap(uvs__wakeup_t* wakeup,
 
 /* Any thread. */
 
-/* False if the loop can no longer run. */
+/* Both of these are false if the loop can no longer run. */
+
+static inline bool uvs__wakeup_reachable(const uvs__wakeup_t* wakeup) {
+  return atomic_load(&wakeup->state) != UVS__WAKEUP_DORMANT ||
+         uvs__binding_can_run(wakeup->binding);
+}
+
 static inline bool uvs__wakeup_activate(uvs__wakeup_t* wakeup) {
   if (atomic_load(&wakeup->state) != UVS__WAKEUP_DORMANT)
     return true;

@@ -42,7 +42,8 @@ uintptr_t uvs__uv_loop_id(uv_loop_t* loop);
  * hidden timer, prepare or check handle needs no uv_close(): once it is
  * stopped, its memory can be freed. */
 void uvs__uv_hide(uv_handle_t* handle);
-/* Changes for as long as a handle that was opened since is open. */
+/* Identifies the newest of the loop's open handles. If two calls agree, no
+ * handle that was opened between them is still open. */
 const void* uvs__uv_newest_handle(const uv_loop_t* loop);
 
 /* Which sides of a stream are still open, its options, and its reference. */

@@ -165,7 +165,8 @@ static void run_loop_until(server_t* server, uint64_t deadline) {
   uvs__private_loop_run(thread->slot.loop, deadline, &observer);
   uvs__runner_leave(runner);
 
-  /* A wake just to check on the host must not hide a deadlock of the rest. */
+  /* The watchdog takes any step for progress. A thread that woke only to check
+   * on the host made none, and would hide that the others are deadlocked. */
   steps = uvs__runner_sequence(runner) - start;
   if (uvs__usage_wake(&thread->usage) >= deadline &&
       deadline <= uvs__host_check_due(server->host_check) &&

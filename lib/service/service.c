@@ -2,46 +2,54 @@
 #include "service/service.h"
 
 #include "base/alloc.h"
+#include "engine/option.h"
 #include "executors/loop.h"
 #include "os/loop_init.h"
 
 #define MAX_CONSUMERS 1024
 
-static bool in_range(int32_t value, int32_t low, int32_t high) {
-  return value >= low && value <= high;
-}
+static bool resolve_service_options(uvs_service_options_t* options,
+                                    const uvs__reporter_t* reporter) {
+  const uvs__number_option_t numbers[] = {
+      {UVS__OPTION(options, consumers), 0, MAX_CONSUMERS, 1},
+      {UVS__OPTION(options, priority),
+       UVS_PRIORITY_LOW,
+       UVS_PRIORITY_CRITICAL,
+       0},
+      {UVS__OPTION(options, backoff_ms), UVS_OFF, INT32_MAX, 10},
+      {UVS__OPTION(options, max_backoff_ms), 0, INT32_MAX, 5000},
+      {UVS__OPTION(options, queue_capacity), 0, INT32_MAX, 0},
+      {UVS__OPTION(options, full_policy), 0, UVS_FULL_DISCARD_OLDEST, 0},
+      {UVS__OPTION(options, pace.target_lag_us), 0, INT32_MAX, 1000},
+      {UVS__OPTION(options, pace.min_share), 0, 100, 10},
+  };
 
-static bool options_valid(const uvs_service_options_t* options) {
-  for (size_t i = 0; i < sizeof(options->reserved) / sizeof(void*); i++)
-    if (options->reserved[i] != NULL)
-      return false;
-
-  return options->cycle != NULL &&
-         in_range(options->consumers, 0, MAX_CONSUMERS) &&
-         in_range(options->priority, UVS_PRIORITY_LOW, UVS_PRIORITY_CRITICAL) &&
-         options->backoff_ms >= UVS_OFF && options->max_backoff_ms >= 0 &&
-         options->queue_capacity >= 0 &&
-         (options->queue_capacity == 0 || options->on_drop != NULL) &&
-         in_range(
-             options->full_policy, UVS_FULL_BLOCK, UVS_FULL_DISCARD_OLDEST) &&
-         options->pace.target_lag_us >= 0 &&
-         in_range(options->pace.min_share, 0, 100);
-}
-
-static void default_to(int32_t* option, int32_t value) {
-  if (*option == 0)
-    *option = value;
+  if (options->cycle == NULL)
+    uvs__report(reporter,
+                uvs__bad_option,
+                "cycle is NULL; set it to the service's function");
+  else if (options->queue_capacity > 0 && options->on_drop == NULL)
+    uvs__report(reporter,
+                uvs__bad_option,
+                "on_drop is NULL; set it, as a service with a queue must be "
+                "able to give items back");
+  else
+    return uvs__resolve_numbers(reporter, numbers, UVS__ARRAY_SIZE(numbers)) &&
+           uvs__reserved_is_zero(
+               reporter, options->reserved, UVS__ARRAY_SIZE(options->reserved));
+  return false;
 }
 
 static int fill_defaults(uvs_service_options_t* options) {
+  static const uvs__reporter_t silent;
+  const uvs__engine_t* engine =
+      options->executor != NULL ? options->executor->engine : NULL;
+
+  if (!resolve_service_options(
+          options, engine != NULL ? &engine->config.reporter : &silent))
+    return UV_EINVAL;
   if (options->name == NULL)
     options->name = "service";
-
-  default_to(&options->consumers, 1);
-  default_to(&options->backoff_ms, 10);
-  default_to(&options->max_backoff_ms, 5000);
-  default_to(&options->pace.target_lag_us, 1000);
-  default_to(&options->pace.min_share, 10);
 
   if (options->executor == NULL && options->loop == NULL)
     return uvs__uv_default_loop(&options->loop);
@@ -61,7 +69,7 @@ int uvs_service_create(uvs_service_t** service,
   uvs_service_t* made;
   int err;
 
-  if (service == NULL || options == NULL || !options_valid(options))
+  if (service == NULL || options == NULL)
     return UV_EINVAL;
 
   filled = *options;

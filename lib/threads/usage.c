@@ -89,8 +89,10 @@ void uvs__usage_end(uvs__usage_t* usage, bool died) {
   uvs__unlock(&usage->lock);
 }
 
-/* It is, if its idle time grows from one tick of the clock to the next. */
+/* It is, if its idle time grows from one tick of libuv's clock to the next. The
+ * wait is bounded, as a program's tests may have stopped that clock. */
 static bool is_blocked_in_poll(const uvs__usage_t* usage) {
+  enum { MOST_LOOKS = 1000 };
   uint64_t idle_time;
   uint64_t now;
 
@@ -99,7 +101,7 @@ static bool is_blocked_in_poll(const uvs__usage_t* usage) {
 
   idle_time = uv_metrics_idle_time(usage->polled);
   now = uv_hrtime();
-  while (uv_hrtime() == now)
+  for (int i = 0; i < MOST_LOOKS && uv_hrtime() == now; i++)
     uvs__cpu_relax();
   return uv_metrics_idle_time(usage->polled) != idle_time;
 }

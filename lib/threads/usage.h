@@ -16,8 +16,9 @@
 typedef struct {
   uint64_t busy_ns;
   uint64_t cpu_ns;
-  uint64_t idle_steps; /* of its runner's sequence, that were no progress */
-  bool died;           /* the last thread did, and none has begun since */
+  uint64_t
+      idle_steps; /* how far its runner's sequence rose with no work done */
+  bool died;      /* the last thread did, and none has begun since */
   bool blocked_in_poll;
   uint64_t blocked_in_pass_ns;
 } uvs__spent_t;

@@ -245,18 +245,22 @@ static void free_task(uvs_task_t* task, int status) {
 }
 
 TEST(done_may_free_the_task_before_cancel_returns) {
+  int freed_before_return = 0;
+  int tasks = 0;
+
   fixture_start((uvs_options_t){.threads = 2});
   block_threads(1);
-  for (int i = 0; i < 5000; i++) {
+  RACE_UNTIL(round, 5000, freed_before_return > 0) {
     uvs_task_t* task = calloc(1, sizeof(*task));
 
     REQUIRE(task != NULL);
     task->reply_to = uvs_worker(fx.sched, 1);
     REQUIRE_OK(uvs_submit(uvs_worker(fx.sched, 0), task, NULL, free_task));
     REQUIRE_OK(uvs_cancel(task));
+    freed_before_return += freed == ++tasks;
+    WAIT_UNTIL(freed == tasks);
   }
   fixture_finish();
-  REQUIRE_EQ(freed, 5000);
 }
 
 static probe_t recycled;

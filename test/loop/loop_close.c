@@ -148,6 +148,28 @@ TEST_EACH(an_idle_scheduler_leaves_its_closed_host_alone, 2) {
   require_nothing_written();
 }
 
+static void expect_refusals(void* arg) {
+  probe_t probe = {0};
+
+  (void) arg;
+  REQUIRE_EQ(probe_submit(uvs_pool(sched), &probe), UV_ESRCH);
+  REQUIRE_EQ(probe_post(uvs_host(sched), &probe), UV_ESRCH);
+  REQUIRE_EQ(probe_schedule(uvs_pool(sched), &probe, 1), UV_ESRCH);
+  REQUIRE_EQ(probe_schedule(uvs_host(sched), &probe, 1), UV_ESRCH);
+  REQUIRE_EQ(uvs_when_room(sched, &probe.task, probe_done), UV_ESRCH);
+}
+
+TEST(whatever_would_call_back_on_a_closed_host_is_refused) {
+  static uv_loop_t loop;
+
+  REQUIRE_OK(uv_loop_init(&loop));
+  sched = sched_create_on(&loop, (uvs_options_t){0});
+  run_to_end(&loop);
+  REQUIRE_OK(uv_loop_close(&loop));
+  run_on_plain_thread(expect_refusals, NULL);
+  expect_refusals(NULL);
+}
+
 static void attach_use_and_close_loop(void* arg) {
   uv_loop_t* loop = loop_create();
   probe_t probe = {0};

@@ -88,6 +88,39 @@ TEST(with_no_on_event_it_is_just_refused) {
     REQUIRE_EQ(uvs_sched_create(&sched, &refused[i].options), UV_EINVAL);
 }
 
+static int cycle(uvs_cycle_t* current, void* data) {
+  (void) current;
+  (void) data;
+  return 0;
+}
+
+static const struct {
+  uvs_service_options_t options;
+  const char* message;
+} refused_by_services[] = {
+    {{.cycle = NULL}, "cycle is NULL; set"},
+    {{.cycle = cycle, .queue_capacity = 1}, "on_drop is NULL; set"},
+    {{.cycle = cycle, .consumers = 1025},
+     "consumers is 1025; use a value from 0 to 1024"},
+    {{.cycle = cycle, .priority = 9},
+     "priority is 9; use a value from -1 to 2"},
+    {{.cycle = cycle, .pace.min_share = 101}, "pace.min_share is 101; use"},
+    {{.cycle = cycle, .reserved[1] = &other_loop}, "reserved[1] is"},
+};
+
+TEST_EACH(a_service_tells_its_scheduler, COUNT_OF(refused_by_services)) {
+  uvs_service_options_t options = refused_by_services[_i].options;
+  uvs_service_t* service;
+
+  fixture_start((uvs_options_t){.threads = 1});
+  options.executor = fx.pool;
+  REQUIRE_EQ(uvs_service_create(&service, &options), UV_EINVAL);
+  REQUIRE_EQ(recorded(UVS_EVENT_BAD_OPTION).count, 1);
+  require_mention(recorded(UVS_EVENT_BAD_OPTION).message,
+                  refused_by_services[_i].message);
+  fixture_finish();
+}
+
 TEST(accepted_options_raise_none) {
   fixture_start((uvs_options_t){.threads = 1,
                                 .keep_alive_ms = UVS_OFF,

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
-#include <sys/timerfd.h>
 #include <unistd.h>
 #include <uvsched.h>
 
@@ -89,7 +88,6 @@ int count_blocks(void) {
 INTERPOSE(pthread_create);
 INTERPOSE(epoll_create1);
 INTERPOSE(eventfd);
-INTERPOSE(timerfd_create);
 INTERPOSE(pipe2);
 INTERPOSE(fcntl);
 INTERPOSE(uv_mutex_init);
@@ -110,10 +108,6 @@ int interposed_epoll_create1(int flags) {
 
 int interposed_eventfd(unsigned count, int flags) {
   return fails(DESCRIPTORS, EMFILE) ? -1 : REAL(eventfd)(count, flags);
-}
-
-int interposed_timerfd_create(clockid_t clock, int flags) {
-  return fails(DESCRIPTORS, EMFILE) ? -1 : REAL(timerfd_create)(clock, flags);
 }
 
 int interposed_pipe2(int fds[2], int flags) {
