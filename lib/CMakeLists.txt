@@ -33,6 +33,7 @@ add_library(uvsched
   engine/self.c
   job/cancel.c
   job/complete.c
+  job/context.c
   job/enqueue.c
   job/expiry.c
   job/refs.c

@@ -154,10 +154,15 @@ UVS_EXTERN int uvs_service_when_room(uvs_service_t* service,
 /* ---- From the cycle function only --------------------------------------- */
 
 /* Take up to `max` items, most urgent first, and return how many; that may be
- * none. They are yours from here on, whatever the cycle returns. */
+ * none. They are yours from here on, whatever the cycle returns. The cycle goes
+ * on with the first one's context. */
 UVS_EXTERN size_t uvs_cycle_take(uvs_cycle_t* cycle,
                                  uvs_item_t** items,
                                  size_t max);
+
+/* The context of the thread that pushed it, for uvs_context_set() as a cycle
+ * goes through a batch. */
+UVS_EXTERN uint64_t uvs_item_context(const uvs_item_t* item);
 
 /* Begin the next cycle `ms` (or UVS_FOREVER) after this one returns, or on a
  * wake. A push does not end a sleep. Returns 0, to be returned. */

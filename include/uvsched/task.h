@@ -108,6 +108,14 @@ UVS_EXTERN int uvs_cancel(uvs_task_t* task);
  */
 UVS_EXTERN int uvs_cancelled(const uvs_task_t* task);
 
+/* The calling thread's context: a number of yours, such as a request's id, that
+ * follows the work. It is 0 at first. Whatever a thread submits, chains or
+ * queues runs with that thread's context, in its work and in its completion.
+ * Afterwards the thread that ran it has its own again. Reports and traces show
+ * it. */
+UVS_EXTERN void uvs_context_set(uint64_t id);
+UVS_EXTERN uint64_t uvs_context(void);
+
 /* Call `done` (placed as for uvs_submit) once the queue is at most half full.
  * Any thread. First come, first served; reserves nothing; cancellable. Pairs
  * with uv_read_stop() after UV_EAGAIN. It keeps a loop alive as a timer does.

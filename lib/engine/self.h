@@ -1,5 +1,5 @@
 /* What the calling thread is to the library. On a thread of the user's, only
- * `task` and `cancel_flag` are ever set. */
+ * `context`, `task` and `cancel_flag` are ever set. */
 #ifndef UVS_ENGINE_SELF_H
 #define UVS_ENGINE_SELF_H
 
@@ -20,6 +20,8 @@ typedef struct {
   uvs_executor_t* running; /* the executor whose callback this is, or NULL */
   uvs__runner_t* runner;   /* set for as long as a private thread exists */
 
+  uint64_t context; /* see uvs_context() */
+
   /* On any thread: what uvs_current_cancelled() asks, each of them or NULL. */
   const uvs_task_t* task;
   const _Atomic(bool)* cancel_flag;
@@ -36,7 +38,14 @@ static inline void uvs__self_set_running(uvs_executor_t* executor) {
   uvs__self.running = executor;
 }
 
-/* These two return the setting from before. */
+/* These three return the setting from before. */
+
+static inline uint64_t uvs__self_set_context(uint64_t context) {
+  uint64_t outer = uvs__self.context;
+
+  uvs__self.context = context;
+  return outer;
+}
 
 static inline const uvs_task_t* uvs__self_set_task(const uvs_task_t* task) {
   const uvs_task_t* outer = uvs__self.task;

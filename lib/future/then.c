@@ -27,6 +27,7 @@ typedef struct {
   uvs_future_t future; /* one reference until `cb` has returned */
   uvs_task_t task;
   uvs_then_cb cb;
+  uint64_t context;
   uvs_future_t* source; /* a reference while `future` is pending */
   uvs__link_t queued;   /* in source->continuations */
   uvs__link_t inline_calls;
@@ -70,6 +71,7 @@ static void finish_call(uvs__worklist_t* worklist, int status) {
 
 static int call(then_t* then, const uvs__worklist_t* worklist) {
   const _Atomic(bool)* outer;
+  uint64_t own_context;
   int status;
 
   if (uvs__thread_abandoned())
@@ -78,7 +80,9 @@ static int call(then_t* then, const uvs__worklist_t* worklist) {
     uvs__future_mark_cancelled(&then->future);
 
   outer = uvs__self_set_cancel_flag(&then->future.cancelled);
+  own_context = uvs__context_swap(then->context);
   status = then->cb(&then->future, then->source, then->task.data);
+  uvs__context_swap(own_context);
   uvs__self_set_cancel_flag(outer);
   return status == UVS_PENDING ? UV_EINVAL : status;
 }
@@ -263,6 +267,7 @@ int uvs_future_then(uvs_future_t** next,
   then->task.label = "continuation";
   then->task.reply_to = executor;
   then->cb = cb;
+  then->context = uvs_context();
   then->source = source;
   atomic_init(&then->state, IDLE);
 

@@ -15,6 +15,7 @@ void uvs__runner_init(uvs__runner_t* runner,
   runner->may_be_abandoned =
       config != NULL && config->options.give_up_ms != UVS_OFF;
   runner->timings = timings;
+  runner->stride = 1;
 }
 
 void uvs__runner_begin_slice(uvs__runner_t* runner) {
@@ -46,8 +47,11 @@ bool uvs__runner_read_clock(uvs__runner_t* runner) {
 
 static inline void enter_callback(uvs__runner_t* runner,
                                   uvs_executor_t* executor,
-                                  const char* label) {
+                                  const char* label,
+                                  uint64_t context) {
   assert(!runner->private_thread || runner == uvs__self.runner);
+  runner->call.own_context = uvs__self_set_context(context);
+  uvs__runner_set_context(runner, context);
   if (runner->private_thread)
     uvs__self_set_running(executor);
   uvs__runner_enter(runner, label);
@@ -55,6 +59,8 @@ static inline void enter_callback(uvs__runner_t* runner,
 
 static inline void leave_callback(uvs__runner_t* runner) {
   uvs__runner_leave(runner);
+  uvs__self_set_context(runner->call.own_context);
+  uvs__runner_set_context(runner, runner->call.own_context);
   if (runner->private_thread)
     uvs__self_set_running(NULL);
 }
@@ -78,6 +84,7 @@ static inline void finish_done(uvs__call_t* call) {
 static inline void call_post(uvs__runner_t* runner, uvs__job_t* job) {
   uvs_task_t* task = uvs__task_of(job);
   const char* label = task->label;
+  uint64_t context = job->context;
   uvs_post_cb post = job->post;
 
   runner->call.kind = UVS__CALL_POST;
@@ -86,7 +93,7 @@ static inline void call_post(uvs__runner_t* runner, uvs__job_t* job) {
   uvs__job_set(job, UVS__IDLE);
 
   if (!given_up(runner->call.executor)) {
-    enter_callback(runner, runner->call.executor, label);
+    enter_callback(runner, runner->call.executor, label, context);
     post(task);
     leave_callback(runner);
   }
@@ -114,6 +121,7 @@ static void run_post(uvs__runner_t* runner, uvs__job_t* job) {
 static void run_done(uvs__runner_t* runner, uvs__job_t* job) {
   uvs_task_t* task = uvs__task_of(job);
   const char* label = task->label;
+  uint64_t context = job->context;
   uvs_done_cb done = job->done;
   int status = job->status;
 
@@ -124,7 +132,7 @@ static void run_done(uvs__runner_t* runner, uvs__job_t* job) {
   uvs__job_set(job, UVS__IDLE);
 
   if (done != NULL && !given_up(runner->call.executor)) {
-    enter_callback(runner, runner->call.executor, label);
+    enter_callback(runner, runner->call.executor, label, context);
     done(task, status);
     leave_callback(runner);
   }
@@ -137,7 +145,7 @@ void uvs__runner_call_close_cb(uvs__runner_t* runner,
   if (executor->close_cb == NULL)
     return;
 
-  enter_callback(runner, executor, "(close callback)");
+  enter_callback(runner, executor, "(close callback)", uvs__self.context);
   executor->close_cb(executor->close_arg, 0);
   leave_callback(runner);
   uvs__timings_pause(runner->timings);
@@ -182,7 +190,7 @@ static inline int call_work(uvs__runner_t* runner, uvs__job_t* job) {
 
   runner->call.kind = UVS__CALL_WORK;
   runner->call.job = job;
-  enter_callback(runner, job->executor, task->label);
+  enter_callback(runner, job->executor, task->label, job->context);
   status = uvs__job_call_work(job);
   leave_callback(runner);
   runner->call.kind = UVS__CALL_NONE;

@@ -26,6 +26,7 @@ typedef struct {
   uvs_executor_t* executor;
   uvs__job_t* job;
   uvs__engine_t* origin;
+  uint64_t own_context; /* the thread's, which it gets back afterwards */
 } uvs__call_t;
 
 struct uvs__runner_s {
@@ -33,6 +34,7 @@ struct uvs__runner_s {
    * the thread is in the user's code. */
   _Atomic(uint64_t) sequence;
   _Atomic(const char*) label;
+  _Atomic(uint64_t) context;
   _Atomic(uint64_t) since; /* that code began no earlier */
 
   bool (*has_work)(void* arg); /* whether any job waits for this thread */
@@ -99,6 +101,16 @@ static inline const char* uvs__runner_label(const uvs__runner_t* runner) {
   return atomic_load_explicit(&runner->label, memory_order_relaxed);
 }
 
+/* Relaxed, here and below: it is for reports, and carries no data. */
+static inline uint64_t uvs__runner_context(const uvs__runner_t* runner) {
+  return atomic_load_explicit(&runner->context, memory_order_relaxed);
+}
+
+static inline void uvs__runner_set_context(uvs__runner_t* runner,
+                                           uint64_t context) {
+  atomic_store_explicit(&runner->context, context, memory_order_relaxed);
+}
+
 static inline void uvs__runner_set_since(uvs__runner_t* runner, uint64_t now) {
   /* Relaxed, here and below: the next sequence number publishes it. */
   atomic_store_explicit(&runner->since, now, memory_order_relaxed);
@@ -154,5 +166,8 @@ static inline bool uvs__thread_abandoned(void) {
   return uvs__self.runner != NULL &&
          uvs__runner_sequence(uvs__self.runner) == UVS__SEQUENCE_ABANDONED;
 }
+
+/* Sets the calling thread's context, and returns the one from before. */
+uint64_t uvs__context_swap(uint64_t context);
 
 #endif

@@ -13,6 +13,10 @@ typedef struct {
   uvs__list_t lists[UVS__LEVELS];
 } uvs__eviction_t;
 
+/* For the job's owner, before it is added. False: for want of memory, this job
+ * cannot be evicted. From here until it is removed, it has neither `done` nor
+ * `context`. */
+bool uvs__eviction_prepare(uvs__job_t* job);
 void uvs__eviction_add(uvs__eviction_t* eviction, uvs__job_t* job);
 void uvs__eviction_remove(uvs__eviction_t* eviction, uvs__job_t* job);
 

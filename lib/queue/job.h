@@ -78,7 +78,8 @@ enum {
   UVS__JOB_WEAK_WORK_REF = 1 << 10, /* see job/refs.h, like the next two */
   UVS__JOB_WEAK_REPLY_REF = 1 << 11,
   UVS__JOB_FOREIGN_REPLY = 1 << 12,
-  UVS__JOB_RESUMES = 1 << 13 /* with UVS_TIMINGS: its last run yielded */
+  UVS__JOB_RESUMES = 1 << 13, /* with UVS_TIMINGS: its last run yielded */
+  UVS__JOB_SPILLED = 1 << 14  /* `spill` is set; see eviction.c */
 };
 
 typedef void (*uvs__internal_cb)(uvs__job_t* job, uvs__runner_t* runner);
@@ -98,12 +99,20 @@ struct uvs__job_s {
   };
   uvs_executor_t* executor;
   uvs_executor_t* reply; /* NULL for a post */
-  uvs_done_cb done;
+  union {
+    uvs_done_cb done;
+    struct uvs__spill_s* spill;
+  };
   uvs__alarm_t alarm;
   union {
-    uint64_t period_ms;
+    struct {
+      union {
+        uint64_t period_ms;
+        uvs__engine_t* origin; /* once ENDED, as its executor may be gone */
+      };
+      uint64_t context;
+    };
     uvs__link_t age;
-    uvs__engine_t* origin; /* once ENDED, as its executor may be gone */
   };
 };
 

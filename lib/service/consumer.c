@@ -150,6 +150,8 @@ size_t uvs_cycle_take(uvs_cycle_t* cycle, uvs_item_t** items, size_t max) {
   count = uvs__service_take(cycle->service, items, max);
   cycle->last.took_items |= count > 0;
   uvs__service_publish(cycle->service);
+  if (count > 0)
+    uvs_context_set(uvs_item_context(items[0]));
   return count;
 }
 
@@ -225,6 +227,8 @@ static uvs__step_t choose_step(uvs_cycle_t* cycle) {
 static void take_step(uvs_cycle_t* cycle) {
   uvs_service_t* service = cycle->service;
   const uvs_service_options_t* options = &service->options;
+  /* This may be a thread of libuv's pool, where no runner sees to it. */
+  uint64_t own_context = uvs__context_swap(cycle->context);
 
   uvs__service_lock(service);
   cycle->armed = false;
@@ -242,6 +246,7 @@ static void take_step(uvs_cycle_t* cycle) {
     cycle->result =
         options->on_start != NULL ? options->on_start(options->data) : 0;
   }
+  uvs__context_swap(own_context);
 }
 
 static uint64_t next_backoff(const uvs_cycle_t* cycle) {
@@ -418,6 +423,7 @@ int uvs__consumer_start(uvs_service_t* service, int index) {
                .priority = service->options.priority},
       .work.data = cycle,
       .index = index,
+      .context = uvs_context(),
       .woken = cycle->woken,
   };
 

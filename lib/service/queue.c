@@ -2,11 +2,24 @@
 #include "executors/current.h"
 #include "service/service.h"
 
-_Static_assert(sizeof(uvs__link_t) <= sizeof(((uvs_item_t*) NULL)->private_),
-               "an item has room for its link");
+typedef struct {
+  uvs__link_t link;
+  uint64_t context;
+} item_private_t;
+
+_Static_assert(sizeof(item_private_t) <= sizeof(((uvs_item_t*) NULL)->private_),
+               "an item has room for the library's part");
+
+static item_private_t* private_of(uvs_item_t* item) {
+  return (item_private_t*) (void*) item->private_;
+}
 
 static uvs__link_t* link_of(uvs_item_t* item) {
-  return (uvs__link_t*) (void*) item->private_;
+  return &private_of(item)->link;
+}
+
+uint64_t uvs_item_context(const uvs_item_t* item) {
+  return ((const item_private_t*) (const void*) item->private_)->context;
 }
 
 static uvs_item_t* pop_item(uvs__list_t* items) {
@@ -64,6 +77,7 @@ static int admit_item(uvs_service_t* service,
       return UV_EAGAIN;
   }
 
+  private_of(item)->context = uvs_context();
   if (*dropped != item) {
     uvs__list_append(&service->queue.items[level_of(item)], link_of(item));
     service->queue.depth++;
@@ -133,13 +147,16 @@ uvs__list_t uvs__service_take_all(uvs_service_t* service) {
 void uvs__service_drop(uvs_service_t* service, uvs__list_t* items, int status) {
   /* An abandoned thread must not even touch them: they may have been freed. */
   while (!uvs__list_empty(items) && !uvs__thread_abandoned()) {
+    uint64_t own_context;
     uvs_item_t* item;
 
     /* Under the mutex, as a push looks at an item's link. */
     uvs__service_lock(service);
     item = pop_item(items);
+    own_context = uvs__context_swap(uvs_item_context(item));
     uvs__service_unlock(service);
     service->options.on_drop(item, status, service->options.data);
+    uvs__context_swap(own_context);
   }
 }
 

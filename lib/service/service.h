@@ -94,6 +94,7 @@ struct uvs_cycle_s {
   uvs_task_t task;
   uv_work_t work;
   int index;
+  uint64_t context; /* of the thread that started the service */
 
   bool armed;
   bool woken;

@@ -18,7 +18,7 @@ static inline void uvs__admit(uvs__job_t* job) {
     if (uvs__task_of(job)->expire_ms != 0)
       job->flags |= UVS__JOB_EXPIRES;
     if (uvs__executor_private(executor) && executor->engine->config.may_evict &&
-        !(job->flags & UVS__JOB_UNBOUNDED))
+        !(job->flags & UVS__JOB_UNBOUNDED) && uvs__eviction_prepare(job))
       job->flags |= UVS__JOB_EVICTABLE;
   }
 

@@ -77,6 +77,7 @@ static void run_in_caller(void* arg) {
   caller_run_t* run = arg;
   uvs__job_t* job = run->job;
   uvs_task_t* task = uvs__task_of(job);
+  uint64_t context = uvs__context_swap(job->context);
 
   if (job->reply == NULL) {
     uvs_post_cb post = job->post;
@@ -88,6 +89,7 @@ static void run_in_caller(void* arg) {
     uvs__job_set(job, UVS__RUNNING);
     run->status = job->work != NULL ? uvs__job_call_work(job) : 0;
   }
+  uvs__context_swap(context);
 }
 
 static void finish_caller_run(const caller_run_t* run) {

@@ -41,6 +41,7 @@ static inline int take_task(uvs_executor_t* executor,
   job->executor = executor;
   job->reply = done != NULL ? reply_executor(executor, task) : NULL;
   job->done = done;
+  job->context = uvs__self.context;
   return 0;
 }
 

@@ -9,6 +9,7 @@ place_t place_here(void) {
       .index = uvs_current_thread(),
       .executor = uvs_current(),
       .loop = uvs_current_loop(),
+      .context = uvs_context(),
       .time = uv_hrtime(),
       .order = atomic_fetch_add_explicit(&order, 1, memory_order_relaxed) + 1,
   };

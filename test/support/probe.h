@@ -11,6 +11,7 @@ typedef struct {
   int index;                /* uvs_current_thread() */
   uvs_executor_t* executor; /* uvs_current() */
   uv_loop_t* loop;          /* uvs_current_loop() */
+  uint64_t context;         /* uvs_context() */
   uint64_t time;            /* uv_hrtime() */
   int order;                /* from 1, over all the probes' callbacks */
 } place_t;
