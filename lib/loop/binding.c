@@ -65,10 +65,9 @@ static void count_holds(uvs__binding_t* binding) {
   }
 }
 
+/* Also if it is held already, as that holder may not have set the flag yet. */
 void uvs__binding_hold(uvs__binding_t* binding) {
-  if (atomic_fetch_add(&binding->holds, 1) != 0)
-    return;
-
+  atomic_fetch_add(&binding->holds, 1);
   if (uvs__binding_polling_here(binding))
     count_holds(binding);
   else
@@ -79,6 +78,10 @@ void uvs__binding_release(uvs__binding_t* binding) {
   assert(uvs__binding_owned_here(binding));
   atomic_fetch_sub(&binding->holds, 1);
   count_holds(binding);
+}
+
+void uvs__binding_release_spare(uvs__binding_t* binding) {
+  atomic_fetch_sub(&binding->holds, 1);
 }
 
 bool uvs__binding_can_run(const uvs__binding_t* binding) {

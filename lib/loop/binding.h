@@ -110,6 +110,8 @@ void uvs__binding_release(uvs__binding_t* binding);
 
 /* Keeps the loop alive, and uv_loop_close() failing, until the release. */
 void uvs__binding_hold(uvs__binding_t* binding);
+/* Releases a hold while another is sure to remain. */
+void uvs__binding_release_spare(uvs__binding_t* binding);
 /* False if the loop was closed or lost. */
 bool uvs__binding_can_run(const uvs__binding_t* binding);
 
