@@ -19,6 +19,7 @@ void uvs__thread_attributes_init(uvs__thread_attributes_t* attributes,
                                  size_t stack_size,
                                  bool inherit_signals);
 
+/* Every signal is blocked until `main` calls uvs__thread_set_signal_mask(). */
 int uvs__thread_create(uv_thread_t* thread,
                        const uvs__thread_attributes_t* attributes,
                        uv_thread_cb main,
@@ -30,6 +31,7 @@ bool uvs__thread_try_join(uv_thread_t thread);
 
 /* The rest act on the calling thread. */
 
+void uvs__thread_set_signal_mask(const uvs__thread_attributes_t* attributes);
 /* "name-suffix". Where the system cuts names short, the suffix survives. */
 void uvs__thread_set_name(const char* name, const char* suffix);
 int uvs__thread_set_nice(int nice);

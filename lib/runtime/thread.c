@@ -199,6 +199,8 @@ void uvs__thread_main(void* arg) {
   uvs__thread_t* thread = arg;
 
   uvs__thread_allow_cancel(false);
+  uvs__thread_set_signal_mask(
+      &thread->threads->engine->config.thread_attributes);
   uvs__slot_occupy(thread);
   uvs__runner_set_since(&thread->runner, uvs__usage_begin(&thread->usage));
   uvs__thread_guard(run_thread, on_death, thread);

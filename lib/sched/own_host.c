@@ -71,6 +71,7 @@ static void host_main(void* arg) {
   int err;
 
   uvs__thread_allow_cancel(false);
+  uvs__thread_set_signal_mask(&uvs__engine_of(sched)->config.thread_attributes);
   uvs__thread_set_name(sched->name, "host");
   err = open_own_loop(host);
   /* The loop lives in the scheduler's memory, and outlasts the close. */

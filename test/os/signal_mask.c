@@ -116,3 +116,22 @@ TEST_EACH(a_sampled_thread_goes_on_serving, 2) {
   }
   finish();
 }
+
+/* As a private thread has it, after a write to a closed peer. */
+TEST(starting_a_thread_lets_in_no_signal_that_the_caller_blocks) {
+  probe_t probe = {0};
+
+  handle(SIGPIPE);
+  block_only(SIGUSR1);
+  fixture_start((uvs_options_t){.threads = 1,
+                                .flags = UVS_LAZY_START | UVS_INHERIT_SIGNALS});
+  block_only(SIGPIPE);
+  REQUIRE_OK(raise(SIGPIPE));
+  REQUIRE_OK(probe_submit(fx.pool, &probe));
+  RUN_UNTIL(probe.dones == 1);
+  REQUIRE_EQ(samples, 0);
+
+  block_only(SIGUSR1);
+  REQUIRE_EQ(samples, 1);
+  fixture_finish();
+}

@@ -55,12 +55,20 @@ int uvs__thread_create(uv_thread_t* thread,
   sigset_t saved;
   int err;
 
-  /* A thread is born with the mask of its creator. */
-  memcpy(&blocked, attributes->signals, sizeof(blocked));
+  /* A thread is born with the mask of its creator. Its own mask would not do
+   * here, as that may let in a signal which the creator has to keep out. */
+  sigfillset(&blocked);
   pthread_sigmask(SIG_SETMASK, &blocked, &saved);
   err = uv_thread_create_ex(thread, &options, main, arg);
   pthread_sigmask(SIG_SETMASK, &saved, NULL);
   return err;
+}
+
+void uvs__thread_set_signal_mask(const uvs__thread_attributes_t* attributes) {
+  sigset_t blocked;
+
+  memcpy(&blocked, attributes->signals, sizeof(blocked));
+  pthread_sigmask(SIG_SETMASK, &blocked, NULL);
 }
 
 void uvs__thread_detach(uv_thread_t thread) {
