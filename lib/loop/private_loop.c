@@ -10,19 +10,25 @@ static void stop_on_async(uv_async_t* async) {
   uv_stop(async->loop);
 }
 
+/* From libuv 1.45, a uv_stop() in the timers that begin a run ends it before it
+ * has polled. If that happened in every run, the loop's I/O would starve. */
+void uvs__private_loop_stop(uv_loop_t* uv) {
+  UVS__CONTAINER_OF(uv, uvs__private_loop_t, uv)->may_block = false;
+}
+
 static void stop_on_timer(uvs__loop_timer_t* timer) {
-  uv_stop(timer->loop);
+  uvs__private_loop_stop(timer->loop);
 }
 
 static void on_private_prepare(uv_prepare_t* handle) {
   uvs__private_loop_t* loop =
       UVS__CONTAINER_OF(handle, uvs__private_loop_t, prepare);
 
+  if (loop->observer != NULL)
+    loop->observer->before_poll(loop->observer->arg);
   /* A loop that is stopped finishes its pass without blocking. */
   if (!loop->may_block)
     uv_stop(&loop->uv);
-  if (loop->observer != NULL)
-    loop->observer->before_poll(loop->observer->arg);
 }
 
 static void on_private_check(uv_check_t* handle) {
@@ -31,6 +37,8 @@ static void on_private_check(uv_check_t* handle) {
 
   if (loop->observer != NULL)
     loop->observer->after_poll(loop->observer->arg);
+  if (!loop->may_block)
+    uv_stop(&loop->uv);
 }
 
 /* libuv calls the newest prepare and check handles first, and so these last. */

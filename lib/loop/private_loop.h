@@ -46,6 +46,9 @@ void uvs__private_loop_run_once(uvs__private_loop_t* loop);
 void uvs__private_loop_run(uvs__private_loop_t* loop,
                            uint64_t deadline,
                            const uvs__pass_observer_t* observer);
+/* From a callback: ends the run with this pass, or else with the next, which
+ * does not block. */
+void uvs__private_loop_stop(uv_loop_t* uv);
 
 /* Whether a run could call the user's code: the loop has a handle, a request or
  * an executor on it. */

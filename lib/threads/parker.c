@@ -1,5 +1,6 @@
 #include "threads/parker.h"
 
+#include "loop/private_loop.h"
 #include "os/thread.h"
 #include "os/wait.h"
 
@@ -41,7 +42,7 @@ void uvs__parker_signal(uvs__parker_t* parker, uvs__sleep_t sleep, bool own) {
     uvs__monitor_unlock(&parker->monitor);
     uvs__monitor_broadcast(&parker->monitor);
   } else if (own) {
-    uv_stop(parker->async->loop);
+    uvs__private_loop_stop(parker->async->loop);
   } else {
     uv_async_send(parker->async);
   }

@@ -4,7 +4,7 @@
 
 #include "support/fixture.h"
 
-enum { FLOOD = 256 };
+enum { FLOOD = 256, WARM_UP = 1000 };
 
 static uv_timer_t timer;
 static uv_poll_t reader;
@@ -46,7 +46,7 @@ static int all_had_a_turn(void) {
 }
 
 static int keep_going(void) {
-  if (++turns == 1000)
+  if (++turns == WARM_UP)
     start_competitors();
   REQUIRE(ms_since(start) < DEADLINE_MS);
   return !all_had_a_turn();
@@ -113,6 +113,56 @@ TEST(back_to_back_round_trips) {
 
   begin(KIND_HOST);
   REQUIRE_OK(uvs_submit(fx.pool, &task, NULL, resubmit));
+  finish();
+}
+
+/* The next two leave the thread no job, so it goes back to uv_run() each time.
+ * From libuv 1.45, that begins with the timers, and may end before it polls. */
+
+static int keep_polling(void) {
+  REQUIRE(socket_read || turns < WARM_UP + 5);
+  return keep_going();
+}
+
+static void reschedule(uvs_task_t* task, int status) {
+  if (keep_polling()) {
+    REQUIRE_OK(status);
+    REQUIRE_OK(uvs_schedule(executor, task, NULL, reschedule, 0));
+  }
+}
+
+TEST_EACH(a_timer_with_no_delay_that_sets_itself, 3) {
+  uvs_task_t task = {0};
+
+  begin(_i);
+  task.reply_to = executor;
+  REQUIRE_OK(uvs_schedule(executor, &task, NULL, reschedule, 0));
+  finish();
+}
+
+static uv_timer_t relay;
+
+static void restart_relay(uvs_task_t* task);
+
+static void post_from_relay(uv_timer_t* handle) {
+  REQUIRE_OK(uvs_post(executor, handle->data, restart_relay));
+}
+
+static void restart_relay(uvs_task_t* task) {
+  if (turns == 0)
+    REQUIRE_OK(uv_timer_init(uvs_current_loop(), &relay));
+  relay.data = task;
+  if (keep_polling())
+    REQUIRE_OK(uv_timer_start(&relay, post_from_relay, 0, 0));
+  else
+    uv_close((uv_handle_t*) &relay, NULL);
+}
+
+TEST_EACH(a_task_and_a_libuv_timer_that_start_each_other, 2) {
+  uvs_task_t task = {0};
+
+  begin(_i);
+  REQUIRE_OK(uvs_post(executor, &task, restart_relay));
   finish();
 }
 
