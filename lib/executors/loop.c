@@ -210,6 +210,12 @@ static void loop_release(uvs_executor_t* executor, bool weak) {
   }
 }
 
+static bool is_lost(const uvs__loop_t* loop) {
+  const uvs__binding_t* binding = uvs__loop_binding(loop);
+
+  return binding != NULL && uvs__binding_lost(binding);
+}
+
 static int loop_retain(uvs_executor_t* executor, bool may_be_weak) {
   uvs__loop_t* loop = uvs__loop_of(executor);
   bool weak = may_be_weak && !uvs__loop_owned_here(loop);
@@ -223,8 +229,10 @@ static int loop_retain(uvs_executor_t* executor, bool may_be_weak) {
 
   if (!uvs__executor_try_ref(executor, weak ? UVS__WEAK_REF : UVS__STRONG_REF))
     return UV_ESHUTDOWN;
-  if (weak ? uvs__wakeup_reachable(&loop->wakeup)
-           : uvs__wakeup_activate(&loop->wakeup))
+  /* Unlike one that is closed, a loop can be lost while it is held. */
+  if ((weak ? uvs__wakeup_reachable(&loop->wakeup)
+            : uvs__wakeup_activate(&loop->wakeup)) &&
+      !is_lost(loop))
     return weak;
 
   loop_release(executor, weak);

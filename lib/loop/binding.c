@@ -85,13 +85,11 @@ void uvs__binding_release_spare(uvs__binding_t* binding) {
 }
 
 bool uvs__binding_can_run(const uvs__binding_t* binding) {
-  /* Relaxed: it carries no data. */
-  return !atomic_load_explicit(&binding->lost, memory_order_relaxed) &&
-         !uvs__uv_loop_closed(binding->uv);
+  return !uvs__binding_lost(binding) && !uvs__uv_loop_closed(binding->uv);
 }
 
 void uvs__binding_mark_lost(uvs__binding_t* binding) {
-  atomic_store_explicit(&binding->lost, true, memory_order_relaxed);
+  atomic_store(&binding->lost, true);
 }
 
 static void on_before_poll(uv_prepare_t* handle) {

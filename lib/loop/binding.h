@@ -115,6 +115,12 @@ void uvs__binding_release_spare(uvs__binding_t* binding);
 /* False if the loop was closed or lost. */
 bool uvs__binding_can_run(const uvs__binding_t* binding);
 
+/* Sequentially consistent: a thread holds the loop and then reads this, and the
+ * loop's thread sets it and then looks for holds. */
+static inline bool uvs__binding_lost(const uvs__binding_t* binding) {
+  return atomic_load(&binding->lost);
+}
+
 /* For a private loop, which keeps its binding until it is closed. */
 
 int uvs__binding_create_private(uvs__binding_t** binding, uv_loop_t* uv);

@@ -180,8 +180,12 @@ void uvs__private_loop_close(uvs__private_loop_t* loop,
   /* A request's callback may open further handles. */
   for (;;) {
     uv_walk(&loop->uv, close_leaked, &handler);
-    if (!uv_loop_alive(&loop->uv))
-      break;
+    if (!uv_loop_alive(&loop->uv)) {
+      /* A scheduler that it hosts may accept a task until this refuses it. */
+      uvs__binding_mark_lost(loop->binding);
+      if (!uvs__uv_has_requests(&loop->uv))
+        break;
+    }
     run_private_loop(loop, UV_RUN_ONCE, true);
   }
 

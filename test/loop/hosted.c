@@ -1,5 +1,7 @@
 /* A private loop that is the host of another scheduler keeps its thread. */
 #include "support/bare_loop.h"
+#include "support/deaths.h"
+#include "support/interpose.h"
 #include "support/kinds.h"
 
 static uvs_sched_t* inner;
@@ -100,6 +102,57 @@ TEST(an_abort_ends_the_thread_all_the_same) {
   REQUIRE_EQ(stops[0], 1);
 
   /* It has lost its host, and must not touch that loop's memory. */
+  REQUIRE_OK(uvs_sched_shutdown(inner));
+  REQUIRE_OK(uvs_sched_wait(inner, DEADLINE_MS));
+}
+
+TEST(a_host_that_is_lost_in_a_callback_refuses_work) {
+  probe_t deadly = {0};
+  probe_t late = {0};
+
+  start((uvs_options_t){0});
+  REQUIRE_OK(uvs_post(uvs_host(inner), &deadly.task, deadly_post));
+  RUN_UNTIL(recorded(UVS_EVENT_THREAD_RESTARTED).count == 1);
+
+  REQUIRE_EQ(probe_post(uvs_host(inner), &late), UV_ESRCH);
+  REQUIRE_EQ(probe_submit(uvs_pool(inner), &late), UV_ESRCH);
+  REQUIRE_EQ(probe_schedule(uvs_pool(inner), &late, 1), UV_ESRCH);
+  fixture_finish();
+  REQUIRE_OK(uvs_sched_shutdown(inner));
+  REQUIRE_OK(uvs_sched_wait(inner, DEADLINE_MS));
+}
+
+static _Atomic(const uv_loop_t*) watched;
+static probe_t last;
+
+static void submit_last(void* arg) {
+  (void) arg;
+  REQUIRE_OK(probe_submit(uvs_pool(inner), &last));
+}
+
+/* A task comes just after the ending thread has found its loop idle. */
+INTERPOSE(uv_loop_alive);
+int interposed_uv_loop_alive(const uv_loop_t* loop) {
+  const int alive = REAL(uv_loop_alive)(loop);
+
+  if (!alive && stops[0] > 0 && loop == watched) {
+    watched = NULL;
+    run_on_plain_thread(submit_last, NULL);
+  }
+  return alive;
+}
+
+static void watch_loop(void* arg) {
+  (void) arg;
+  watched = uvs_current_loop();
+}
+
+TEST(a_task_that_is_accepted_as_the_thread_ends_gets_its_done) {
+  start((uvs_options_t){0});
+  call_on(uvs_worker(fx.sched, 0), watch_loop, NULL);
+  fixture_finish();
+  REQUIRE(watched == NULL);
+  REQUIRE_EQ(last.dones, 1);
   REQUIRE_OK(uvs_sched_shutdown(inner));
   REQUIRE_OK(uvs_sched_wait(inner, DEADLINE_MS));
 }
