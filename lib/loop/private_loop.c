@@ -134,12 +134,14 @@ static void note_closing(uv_handle_t* handle, void* found) {
 
 /* One handle's close callback may close the next, which is then no leak. The
  * bound is for a leaked server that goes on closing connections. */
-static void finish_closing(uvs__private_loop_t* loop) {
+static void finish_closing(uvs__private_loop_t* loop,
+                           void (*after_pass)(void)) {
   enum { MOST_PASSES = 256 };
   bool closing = true;
 
   for (int i = 0; closing && i < MOST_PASSES; i++) {
     uvs__private_loop_run_once(loop);
+    after_pass();
     closing = false;
     uv_walk(&loop->uv, note_closing, &closing);
   }
@@ -168,6 +170,7 @@ void uvs__private_loop_discard(uvs__private_loop_t* loop) {
 }
 
 void uvs__private_loop_close(uvs__private_loop_t* loop,
+                             void (*after_pass)(void),
                              uvs__leak_cb on_leak,
                              void* arg) {
   leak_handler_t handler = {on_leak, arg};
@@ -175,7 +178,7 @@ void uvs__private_loop_close(uvs__private_loop_t* loop,
   uvs__binding_note_polling(loop->binding);
   uvs__loop_timer_set(&loop->timer, UVS__NEVER);
   uv_close((uv_handle_t*) &loop->async, NULL);
-  finish_closing(loop);
+  finish_closing(loop, after_pass);
 
   /* A request's callback may open further handles. */
   for (;;) {
@@ -187,6 +190,7 @@ void uvs__private_loop_close(uvs__private_loop_t* loop,
         break;
     }
     run_private_loop(loop, UV_RUN_ONCE, true);
+    after_pass();
   }
 
   if (uvs__private_loop_in_use(loop)) {

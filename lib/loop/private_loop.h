@@ -30,8 +30,10 @@ typedef void (*uvs__leak_cb)(const uv_handle_t* handle, void* arg);
 
 int uvs__private_loop_create(uvs__private_loop_t** result);
 /* Closes the user's handles, each after `on_leak`, waits for the requests and
- * replies that the loop is owed, and closes and frees it. */
+ * replies that the loop is owed, and closes and frees it. Either callback may
+ * end the thread. */
 void uvs__private_loop_close(uvs__private_loop_t* loop,
+                             void (*after_pass)(void),
                              uvs__leak_cb on_leak,
                              void* arg);
 /* For one that no thread has run. */

@@ -10,15 +10,18 @@ static uvs__runtime_t* runtime_of(const uvs__thread_t* thread) {
   return UVS__CONTAINER_OF(thread->threads, uvs__runtime_t, threads);
 }
 
+static void exit_if_abandoned(void) {
+  if (uvs__thread_abandoned())
+    uvs__thread_exit();
+}
+
 static void report_leak(const uv_handle_t* handle, void* arg) {
   const uvs__thread_t* thread = arg;
   uvs_event_t event = {.kind = UVS_EVENT_LEAKED_HANDLE,
                        .level = UVS_LEVEL_WARN,
                        .thread = thread->index};
 
-  if (uvs__thread_abandoned())
-    uvs__thread_exit();
-
+  exit_if_abandoned();
   uvs__report(&thread->threads->engine->config.reporter,
               event,
               "thread %d is ending with a %s handle open, and closes it with "
@@ -46,7 +49,8 @@ static void end_thread(uvs__thread_t* thread) {
 
   if (thread->slot.loop != NULL) {
     uvs__runner_enter(&thread->runner, uvs__loop_label);
-    uvs__private_loop_close(thread->slot.loop, report_leak, thread);
+    uvs__private_loop_close(
+        thread->slot.loop, exit_if_abandoned, report_leak, thread);
     uvs__slot_forget_loop(thread);
     if (!uvs__runner_advance(&thread->runner, 1)) {
       end_abandoned(thread);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "support/abandon.h"
 #include "support/deaths.h"
 #include "support/kinds.h"
 
@@ -279,6 +280,30 @@ TEST(giving_up_on_the_last_callback_of_a_loop) {
   give_up();
   REQUIRE_OK(strcmp(recorded(UVS_EVENT_STRAGGLER).label, "(libuv callback)"));
   finish_and_let_go();
+}
+
+static void get_stuck_and_close_next(uv_handle_t* closed) {
+  get_stuck();
+  if (++chain_closed == COUNT_OF(chain))
+    return;
+
+  REQUIRE_OK(uv_timer_init(closed->loop, &chain[chain_closed]));
+  uv_close((uv_handle_t*) &chain[chain_closed], get_stuck_and_close_next);
+}
+
+static void close_first(uv_loop_t* loop, int index, void* data) {
+  (void) data;
+  if (index != 0)
+    return;
+
+  REQUIRE_OK(uv_timer_init(loop, &chain[0]));
+  uv_close((uv_handle_t*) &chain[0], get_stuck_and_close_next);
+}
+
+TEST(a_thread_abandoned_as_its_loop_closes_makes_no_further_pass) {
+  abandon_start_with((uvs_options_t){.on_thread_stop = close_first});
+  REQUIRE_OK(uvs_sched_shutdown(fx.sched));
+  abandon_finish();
 }
 
 TEST(giving_up_lets_the_attached_loop_of_the_reply_close) {

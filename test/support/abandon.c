@@ -13,9 +13,15 @@ static void note_exit(void* value) {
   exited = 1;
 }
 
-void abandon_start(void) {
+void abandon_start_with(uvs_options_t options) {
   REQUIRE_OK(pthread_key_create(&key, note_exit));
-  fixture_start((uvs_options_t){.threads = 2, .give_up_ms = 20});
+  options.threads = 2;
+  options.give_up_ms = 20;
+  fixture_start(options);
+}
+
+void abandon_start(void) {
+  abandon_start_with((uvs_options_t){0});
 }
 
 void note_user_code(void) {

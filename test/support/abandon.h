@@ -6,6 +6,7 @@
 
 /* fixture_start() with two threads, and with `give_up_ms` set. */
 void abandon_start(void);
+void abandon_start_with(uvs_options_t options);
 
 /* Every callback under test calls one of these two. The first call of the
  * second blocks until the scheduler has given up on its thread. */
