@@ -61,6 +61,10 @@ int uvs__reply_executor_acquire(uvs_executor_t** executor,
 
   if (uvs__self.worker != NULL && thread->slot.loop != NULL &&
       uv == &thread->slot.loop->uv) {
+    /* The reply would come to the next thread, after this loop was freed. Nor
+     * can the loop wait for it, as the work may need that next thread. */
+    if (uvs__slot_state(thread) == UVS__SLOT_LEAVING)
+      return UV_ESHUTDOWN;
     *executor = uvs__self.worker;
     return 0;
   }

@@ -22,7 +22,8 @@ bool uvs__on_loop_thread(void);
 
 /* An executor for the replies to what is asked of `uv`. It exists only while it
  * is needed, so the loop's owner has nothing to close. Both calls are for the
- * loop's thread; errors are as for uvs__binding_add(). */
+ * loop's thread; errors are as for uvs__binding_add(), and UV_ESHUTDOWN for the
+ * loop of a thread that is retiring. */
 int uvs__reply_executor_acquire(uvs_executor_t** executor,
                                 uv_loop_t* uv,
                                 bool trusted);

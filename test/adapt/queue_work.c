@@ -183,6 +183,33 @@ TEST(a_private_loop_will_do_too) {
   REQUIRE_EQ(recorded(UVS_EVENT_LEAKED_HANDLE).count, 0);
 }
 
+static atomic_int stops;
+
+static void queue_on_stop(uv_loop_t* loop, int index, void* other) {
+  static job_t job;
+
+  (void) index;
+  REQUIRE_EQ(queue(uvs_pool(other), loop, &job), UV_ESHUTDOWN);
+  stops++;
+}
+
+/* The thread retires, or ends with its scheduler. */
+TEST_EACH(a_private_loop_that_is_about_to_be_freed_is_refused, 2) {
+  uvs_options_t options = {.threads = 1, .flags = UVS_OWN_HOST};
+  uvs_sched_t* other;
+
+  REQUIRE_OK(uvs_sched_create(&other, &options));
+  fixture_start((uvs_options_t){.threads = 1,
+                                .flags = _i ? 0 : UVS_CORE_TIMEOUT,
+                                .keep_alive_ms = 1,
+                                .on_thread_stop = queue_on_stop,
+                                .data = other});
+  RUN_UNTIL(_i || stops == 1);
+  fixture_finish();
+  REQUIRE_EQ(stops, 1);
+  REQUIRE_OK(uvs_sched_destroy(other, UVS_FOREVER));
+}
+
 static void be_refused(void* expected) {
   job_t job = {0};
   uv_loop_t loop;
