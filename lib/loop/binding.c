@@ -65,7 +65,7 @@ static void count_holds(uvs__binding_t* binding) {
   }
 }
 
-/* Also if it is held already, as that holder may not have set the flag yet. */
+/* Not just for the first hold, whose thread may not have set the flag yet. */
 void uvs__binding_hold(uvs__binding_t* binding) {
   atomic_fetch_add(&binding->holds, 1);
   if (uvs__binding_polling_here(binding))
@@ -81,6 +81,7 @@ void uvs__binding_release(uvs__binding_t* binding) {
 }
 
 void uvs__binding_release_spare(uvs__binding_t* binding) {
+  assert(atomic_load(&binding->holds) > 1);
   atomic_fetch_sub(&binding->holds, 1);
 }
 

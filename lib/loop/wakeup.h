@@ -53,7 +53,7 @@ static inline bool uvs__wakeup_activate(uvs__wakeup_t* wakeup) {
   if (!uvs__binding_can_run(wakeup->binding))
     return false;
 
-  /* The hold comes first: a thread that sees ARMED relies on it at once. */
+  /* The hold comes first: a thread that sees ARMED counts on a live loop. */
   uvs__binding_hold(wakeup->binding);
   if (!uvs__wakeup_swap(wakeup, UVS__WAKEUP_DORMANT, UVS__WAKEUP_ARMED))
     uvs__binding_release_spare(wakeup->binding);
