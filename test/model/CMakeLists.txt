@@ -14,7 +14,7 @@ function(instrument target)
   target_include_directories(${target} PRIVATE . ../../lib ../../include)
   target_link_libraries(${target} PRIVATE uvsched::libuv)
   target_compile_options(${target} PRIVATE -O1 -g1 -fsanitize=thread -include platform/prefix.h
-    $<$<C_COMPILER_ID:GNU>:--param=tsan-instrument-func-entry-exit=0>)
+    -Werror=attributes $<$<C_COMPILER_ID:GNU>:--param=tsan-instrument-func-entry-exit=0>)
 endfunction()
 
 # The lint checks read the library once, as it ships.
@@ -24,7 +24,7 @@ function(instrument_library target)
 endfunction()
 
 get_target_property(sources uvsched SOURCES)
-list(FILTER sources EXCLUDE REGEX "^(flow/|os/(cpu_clock|loop_init|thread|wait)[.]c)")
+list(FILTER sources EXCLUDE REGEX "^(os/.*/|service/)")
 list(TRANSFORM sources PREPEND ../../lib/)
 add_library(model_library STATIC ${sources})
 instrument_library(model_library)

@@ -7,12 +7,9 @@
     model_fail(#name " is not modelled"); \
   }
 
-ABSENT(uv_cond_timedwait)
 ABSENT(uv_default_loop)
 ABSENT(uv_queue_work)
-ABSENT(uv_stop)
 ABSENT(uvs__thread_detach)
 ABSENT(uvs__thread_exit)
 ABSENT(uvs__thread_set_nice)
 ABSENT(uvs__uv_default_loop)
-ABSENT(uvs__wait_signalled)

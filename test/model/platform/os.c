@@ -1,10 +1,19 @@
-/* Stands in for lib/os. No thread is cancelled or exits early. */
+/* Stands in for the platforms of lib/os. No thread is cancelled or exits early,
+ * and the process never forks. */
 
-#include "exec/self.h"
+#include <assert.h>
+
+#include "engine/self.h"
+#include "loop/binding.h"
 #include "os/cpu_clock.h"
+#include "os/loop_init.h"
+#include "os/process.h"
 #include "os/thread.h"
 #include "os/wait.h"
 #include "platform/platform.h"
+#include "submit/overflow.h"
+
+enum { CPUS = 4 };
 
 typedef struct {
   uv_thread_cb main;
@@ -12,30 +21,63 @@ typedef struct {
   latch_t ended;
 } thread_t;
 
-static uvs__self_t selves[MODEL_THREADS];
+typedef struct {
+  uint32_t held_locks;
+  uvs__loop_thread_t loop_thread;
+  const uvs__engine_t* overflowing;
+  uvs__prefetch_hints_t prefetch_hints;
+  uvs__self_t self;
+} thread_locals_t;
 
-uvs__self_t* model_self(void);
+static thread_locals_t thread_locals[MODEL_THREADS];
+static uv_mutex_t process_mutex;
 
-uvs__self_t* model_self(void) {
-  return &selves[model_thread()];
+uint32_t uvs__process_generation;
+
+#define THREAD_LOCAL(name)                                \
+  __typeof__(thread_locals[0].name)* model_##name(void);  \
+  __typeof__(thread_locals[0].name)* model_##name(void) { \
+    return &thread_locals[model_thread()].name;           \
+  }
+
+THREAD_LOCAL(held_locks)
+THREAD_LOCAL(loop_thread)
+THREAD_LOCAL(overflowing)
+THREAD_LOCAL(prefetch_hints)
+THREAD_LOCAL(self)
+
+void thread_locals_clear(void) {
+  thread_locals[model_thread()] = (thread_locals_t){0};
 }
 
 static void* thread_main(void* arg) {
   thread_t* thread = arg;
 
-  uvs__self = (uvs__self_t){0};
+  thread_locals_clear();
   thread->main(thread->arg);
   latch_open(&thread->ended);
   return NULL;
 }
 
-int uvs__thread_start(uv_thread_t* thread,
-                      size_t stack_size,
-                      uv_thread_cb main,
-                      void* arg) {
+static thread_t* thread_of(uv_thread_t thread) {
+  /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+  return (thread_t*) thread;
+}
+
+void uvs__thread_attributes_init(uvs__thread_attributes_t* attributes,
+                                 size_t stack_size,
+                                 bool inherit_signals) {
+  (void) inherit_signals;
+  attributes->stack_size = stack_size;
+}
+
+int uvs__thread_create(uv_thread_t* thread,
+                       const uvs__thread_attributes_t* attributes,
+                       uv_thread_cb main,
+                       void* arg) {
   thread_t* state = calloc(1, sizeof(*state));
 
-  (void) stack_size;
+  (void) attributes;
   state->main = main;
   state->arg = arg;
   *thread = (uv_thread_t) state;
@@ -44,12 +86,14 @@ int uvs__thread_start(uv_thread_t* thread,
 }
 
 int uv_thread_join(uv_thread_t* thread) {
-  /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-  thread_t* state = (thread_t*) *thread;
-
-  latch_wait(&state->ended);
-  free(state);
+  latch_wait(&thread_of(*thread)->ended);
+  free(thread_of(*thread));
   return 0;
+}
+
+bool uvs__thread_try_join(uv_thread_t thread) {
+  return latch_is_open(&thread_of(thread)->ended) &&
+         uv_thread_join(&thread) == 0;
 }
 
 void uvs__thread_set_name(const char* name, const char* suffix) {
@@ -61,12 +105,12 @@ bool uvs__thread_allow_cancel(bool allow) {
   return allow;
 }
 
-void uvs__close_nocancel(int fd) {
-  (void) fd;
-}
-
 void uvs__thread_guard(uv_thread_cb body, uv_thread_cb on_exit, void* arg) {
   (void) on_exit;
+  body(arg);
+}
+
+void uvs__thread_run_despite_exit(uv_thread_cb body, void* arg) {
   body(arg);
 }
 
@@ -76,7 +120,13 @@ void uvs__back_off(unsigned* steps) {
   model_yield();
 }
 
-int uvs__uv_loop_init(uv_loop_t* loop);
+void uvs__process_lock(void) {
+  uv_mutex_lock(&process_mutex);
+}
+
+void uvs__process_unlock(void) {
+  uv_mutex_unlock(&process_mutex);
+}
 
 int uvs__uv_loop_init(uv_loop_t* loop) {
   return uv_loop_init(loop);
@@ -96,5 +146,20 @@ uint64_t uv_hrtime(void) {
 }
 
 unsigned int uv_available_parallelism(void) {
-  return 4;
+  return CPUS;
+}
+
+unsigned uvs__machine_cpus(void) {
+  return CPUS;
+}
+
+/* So that a failed assert() of the library's comes with a trace. */
+void __assert_fail(const char* assertion,
+                   const char* file,
+                   unsigned int line,
+                   const char* function) {
+  (void) file;
+  (void) line;
+  (void) function;
+  model_fail(assertion);
 }

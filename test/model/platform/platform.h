@@ -11,6 +11,10 @@ typedef struct {
 } latch_t;
 
 void latch_open(latch_t* latch);
+bool latch_is_open(latch_t* latch);
 void latch_wait(latch_t* latch);
+
+/* A thread's first act. */
+void thread_locals_clear(void);
 
 #endif

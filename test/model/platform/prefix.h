@@ -11,10 +11,15 @@
 #define realloc model_realloc
 #define free model_free
 
-/* Relacy's threads are fibers of one real thread. This turns the declarations
- * of the library's thread-local variable into those of a function. */
+/* Relacy's threads are fibers of one real thread. So these turn the declaration
+ * of each thread-local variable into that of a function, which os.c defines.
+ * For one that is missing here, the compiler refuses the `const` attribute. */
 #define _Thread_local
-#define tls_model(model) nothrow
+#define tls_model(model) const
+#define uvs__held_locks (*model_held_locks())
+#define uvs__loop_thread (*model_loop_thread())
+#define uvs__overflowing (*model_overflowing())
+#define uvs__prefetch_hints (*model_prefetch_hints())
 #define uvs__self (*model_self())
 
 #endif

@@ -9,8 +9,12 @@ void latch_open(latch_t* latch) {
   model_wake(latch);
 }
 
+bool latch_is_open(latch_t* latch) {
+  return atomic_load(&latch->open);
+}
+
 void latch_wait(latch_t* latch) {
-  while (!atomic_load(&latch->open))
+  while (!latch_is_open(latch))
     model_sleep(latch, UINT64_MAX);
 }
 
@@ -52,8 +56,19 @@ void uv_cond_broadcast(uv_cond_t* cond) {
   model_wake(cond);
 }
 
-void uv_cond_wait(uv_cond_t* cond, uv_mutex_t* mutex) {
+static void wait_until(uv_cond_t* cond, uv_mutex_t* mutex, uint64_t deadline) {
   uv_mutex_unlock(mutex);
-  model_sleep(cond, UINT64_MAX);
+  model_sleep(cond, deadline);
   uv_mutex_lock(mutex);
+}
+
+void uv_cond_wait(uv_cond_t* cond, uv_mutex_t* mutex) {
+  wait_until(cond, mutex, UINT64_MAX);
+}
+
+int uv_cond_timedwait(uv_cond_t* cond, uv_mutex_t* mutex, uint64_t timeout) {
+  uint64_t deadline = model_now() + timeout;
+
+  wait_until(cond, mutex, deadline);
+  return model_now() < deadline ? 0 : UV_ETIMEDOUT;
 }

@@ -2,7 +2,8 @@
 
 #include "scenarios/world.h"
 
-/* A queue of one that nobody takes from, and whose slot has been used once. */
+/* A queue of one that nobody takes from, and whose permit has been used once.
+ */
 static void open_blocked(world_t* world, int32_t policy) {
   world_open(world,
              (uvs_options_t){
@@ -38,8 +39,8 @@ static void fork_and_block(uvs_task_t* task) {
   probe_block(task);
 }
 
-/* A task's own post takes the slot that it has freed, while a producer may be
- * collecting that slot. Either way, no more room is left. */
+/* A task's own post takes the permit that it has freed, while a producer may be
+ * collecting that permit. Either way, no more room is left. */
 SCENARIO(capacity_continuation) {
   world_open(
       world,

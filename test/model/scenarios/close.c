@@ -11,7 +11,7 @@ static void try_submit(void* arg) {
   uvs_sched_release(world->sched);
 }
 
-/* Unlike a submit, it takes no hold on the host. */
+/* Unlike a submit, it takes no reference to the host. */
 static void try_post(void* arg) {
   world_t* world = arg;
   int err = uvs_post(world->other, &world->a.task, probe_run);
@@ -104,23 +104,41 @@ static void abort_sched(void* arg) {
   MODEL_ASSERT(uvs_sched_abort(((world_t*) arg)->sched) == 0);
 }
 
-/* The host's express path against an abort. The only thread is stuck, so one
- * of the two must drop the task. */
-SCENARIO(close_express) {
+static void submit_under_abort(uvs_task_t* task) {
+  world_t* world = probe_of(task)->world;
   int err;
 
-  world_open(world, (uvs_options_t){.threads = 1});
-  post_and_wait(world->pool, &world->b, probe_block);
   client_start(world, abort_sched);
   err = uvs_submit(world->pool, &world->a.task, probe_work, probe_done);
   MODEL_ASSERT(err == 0 || err == UV_ESHUTDOWN);
   world->a.accepted = err == 0;
+}
+
+/* The only thread is stuck, so the submit or the abort must drop the task. */
+static void meet_abort(world_t* world, bool in_callback) {
+  world_open(world, (uvs_options_t){.threads = 1});
+  post_and_wait(world->pool, &world->b, probe_block);
+  if (in_callback)
+    MODEL_ASSERT(uvs_post(uvs_host(world->sched),
+                          &world->c.task,
+                          submit_under_abort) == 0);
+  else
+    submit_under_abort(&world->c.task);
   uv_run(&world->host, UV_RUN_DEFAULT);
 
   MODEL_ASSERT(world->a.dones == world->a.accepted && world->a.runs == 0);
   client_join(world);
   latch_open(&world->go);
   world_close(world);
+}
+
+/* Only inside the host's callbacks does a submit take the fast path. */
+SCENARIO(close_fast_path) {
+  meet_abort(world, true);
+}
+
+SCENARIO(close_general_path) {
+  meet_abort(world, false);
 }
 
 static void post_b_from_task(uvs_task_t* task) {
@@ -130,7 +148,8 @@ static void post_b_from_task(uvs_task_t* task) {
   probe_run(task);
 }
 
-/* A task's own post passes no gate, and yet the threads must wait for it. */
+/* A task's own post is not refused by a close, and yet the threads must wait
+ * for it. */
 SCENARIO(close_continuation) {
   world_open(world, (uvs_options_t){.threads = 1});
   post(world->pool, &world->a, post_b_from_task);

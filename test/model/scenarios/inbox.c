@@ -29,7 +29,7 @@ SCENARIO(inbox) {
 }
 
 /* Enough for the pushes to leave hints of tasks that may be gone. */
-enum { BURST = UVS__TRAIL_LENGTH + 2 };
+enum { BURST = UVS__PREFETCH_DISTANCE + 2 };
 
 static void run_in_turn_and_free(uvs_task_t* task) {
   probe_t* probe = task->data;
@@ -55,7 +55,7 @@ SCENARIO(inbox_burst) {
   world_close(world);
 }
 
-/* The same producers on the express path. */
+/* The same producers on the fast path. */
 SCENARIO(inbox_pool) {
   world_open(world, (uvs_options_t){.threads = 1});
   world->other = world->pool;

@@ -1,4 +1,4 @@
-/* What a task submits goes to its own thread's lane, for others to steal. */
+/* What a task submits goes to its thread's local queue, for others to steal. */
 
 #include "scenarios/world.h"
 
@@ -29,7 +29,7 @@ static void fork_and_cancel(uvs_task_t* task) {
   probe_run(task);
 }
 
-/* The thief, the lane's owner and a cancel all want the same tasks. */
+/* The thief, the queue's owner and a cancel all want the same tasks. */
 SCENARIO(steal_cancel) {
   world_open(world, (uvs_options_t){.threads = 2});
   post_and_wait(world->pool, &world->a, fork_and_cancel);

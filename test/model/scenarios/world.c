@@ -10,6 +10,7 @@ void model_run(void* scenario) {
   } function = {scenario};
   world_t* world = calloc(1, sizeof(*world));
 
+  thread_locals_clear();
   /* The library notes its first allocation, but the search replays executions,
    * which must all start alike. The yield begins a new time slice. */
   uvs__free(uvs__malloc(1));
@@ -27,6 +28,9 @@ void world_open(world_t* world, uvs_options_t options) {
   options.watchdog_interval_ms = UVS_OFF;
   if (options.spin_us == 0)
     options.spin_us = UVS_OFF;
+  /* A thread that woke to retire would make up for a lost wake-up. */
+  if (options.keep_alive_ms == 0)
+    options.keep_alive_ms = UVS_OFF;
 
   MODEL_ASSERT(uvs_sched_create(&world->sched, &options) == 0);
   world->pool = uvs_pool(world->sched);
@@ -72,7 +76,7 @@ void world_close(world_t* world) {
 }
 
 void client_start(world_t* world, uv_thread_cb main) {
-  uvs__thread_start(&world->client, 0, main, world);
+  uvs__thread_create(&world->client, NULL, main, world);
 }
 
 void client_join(world_t* world) {
