@@ -50,9 +50,15 @@ endfunction()
 
 add_model(shipped)
 
-# weaken(NAME SCENARIO UNIT FILE OLD NEW): a model in which lib/UNIT is compiled
-# with OLD replaced by NEW in lib/FILE. SCENARIO must catch it.
+# weaken(NAME SCENARIO UNIT FILE OLD NEW [SURPRISES N]): a model in which
+# lib/UNIT is compiled with OLD replaced by NEW in lib/FILE. SCENARIO must catch
+# it, both at random and in a systematic search with N surprises, by default 1.
 function(weaken name scenario unit file old new)
+  cmake_parse_arguments(PARSE_ARGV 6 needs "" SURPRISES "")
+  if(NOT needs_SURPRISES)
+    set(needs_SURPRISES 1)
+  endif()
+
   set(original "${PROJECT_SOURCE_DIR}/lib/${file}")
   set(overlay "${CMAKE_CURRENT_BINARY_DIR}/overlays/${name}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${original}")
@@ -72,7 +78,7 @@ function(weaken name scenario unit file old new)
     add_model(${name} "${PROJECT_SOURCE_DIR}/lib/${unit}")
   endif()
   target_include_directories(${name} BEFORE PRIVATE "${overlay}")
-  file(APPEND "${CMAKE_CURRENT_BINARY_DIR}/weakened.txt" "${name} ${scenario}\n")
+  file(APPEND "${CMAKE_CURRENT_BINARY_DIR}/weakened.txt" "${name} ${scenario} ${needs_SURPRISES}\n")
 endfunction()
 
 file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/weakened.txt" "")

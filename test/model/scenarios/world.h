@@ -25,8 +25,9 @@ struct world_s {
   uv_loop_t host;
   uvs_sched_t* sched;
   uvs_executor_t* pool;
-  uvs_executor_t* other; /* for the scenario, like the next */
+  uvs_executor_t* other; /* for the scenario, like the next two */
   uvs_task_t** burst;
+  uvs_promise_t* promise;
   probe_t a, b, c, d;
   latch_t go;
   uv_thread_t client;
