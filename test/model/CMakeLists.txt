@@ -10,10 +10,11 @@ target_include_directories(model_checker PRIVATE .)
 target_compile_options(model_checker PRIVATE -O2 -g0 -U_FORTIFY_SOURCE)
 
 # instrument(TARGET): its atomics and plain accesses become the checker's calls.
+# -Og, as compiling takes longer than the short run does.
 function(instrument target)
   target_include_directories(${target} PRIVATE . ../../lib ../../include)
   target_link_libraries(${target} PRIVATE uvsched::libuv)
-  target_compile_options(${target} PRIVATE -O1 -g1 -fsanitize=thread -include platform/prefix.h
+  target_compile_options(${target} PRIVATE -Og -g1 -fsanitize=thread -include platform/prefix.h
     -Werror=attributes $<$<C_COMPILER_ID:GNU>:--param=tsan-instrument-func-entry-exit=0>)
 endfunction()
 
