@@ -38,9 +38,21 @@ set(banner "/* uvsched ${VERSION}, generated from its sources.\n\n${license}*/\n
 file(WRITE "${OUTPUT}/uvsched.h" "${banner}")
 emit("${OUTPUT}/uvsched.h" uvsched.h)
 
+# It must be read before uv.h, so it cannot be a part of uvsched.h.
+file(READ "${root}/include/uvsched/redirect.h" redirect)
+file(WRITE "${OUTPUT}/uvsched/redirect.h" "${banner}\n${redirect}")
+string(REGEX MATCHALL "#define uv_[a-z_]+" renamed "${redirect}")
+list(TRANSFORM renamed REPLACE "#define" "#undef")
+list(JOIN renamed "\n" undo_redirect)
+
 file(WRITE "${OUTPUT}/uvsched.c" "${banner}
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
+
+/* The library calls libuv itself, also under -include uvsched/redirect.h. */
+#ifdef UVSCHED_REDIRECT_H
+${undo_redirect}
 #endif
 
 #include \"uvsched.h\"

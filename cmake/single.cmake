@@ -1,9 +1,10 @@
-# The target uvsched_single writes the library as single/uvsched.c and uvsched.h.
+# The target uvsched_single writes the library as single/uvsched.c and uvsched.h,
+# with uvsched/redirect.h beside them.
 set(single "${PROJECT_BINARY_DIR}/single")
 get_target_property(sources uvsched SOURCES)
 file(GLOB_RECURSE inputs include/*.h lib/*.[ch])
 
-add_custom_command(OUTPUT "${single}/uvsched.c" "${single}/uvsched.h"
+add_custom_command(OUTPUT "${single}/uvsched.c" "${single}/uvsched.h" "${single}/uvsched/redirect.h"
   COMMAND "${CMAKE_COMMAND}" "-DSOURCES=${sources}" "-DOUTPUT=${single}"
     -DVERSION=${PROJECT_VERSION} -P "${CMAKE_CURRENT_LIST_DIR}/amalgamate.cmake"
   DEPENDS ${inputs} LICENSE "${CMAKE_CURRENT_LIST_DIR}/amalgamate.cmake"

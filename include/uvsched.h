@@ -8,8 +8,10 @@
 #define UVSCHED_H
 
 #include "uvsched/base.h"
+#include "uvsched/dns.h"
 #include "uvsched/event.h"
 #include "uvsched/executor.h"
+#include "uvsched/fs.h"
 #include "uvsched/future.h"
 #include "uvsched/memory.h"
 #include "uvsched/metrics.h"

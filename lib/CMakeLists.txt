@@ -88,7 +88,12 @@ add_library(uvsched
   service/service.c
   service/waiters.c
   adapt/default_pool.c
+  adapt/dns.c
+  adapt/fs.c
+  adapt/fs_req.c
   adapt/queue_work.c
+  adapt/random.c
+  adapt/redirect.c
   adapt/request.c
   adapt/stream_move.c
 )
@@ -99,3 +104,5 @@ target_include_directories(uvsched
   PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
   PRIVATE .)
 target_link_libraries(uvsched PUBLIC uvsched::libuv Threads::Threads)
+# A parent project may force <uvsched/redirect.h> on every file that it builds.
+target_compile_definitions(uvsched PRIVATE UVSCHED_REDIRECT_H)

@@ -1,0 +1,29 @@
+/* The functions that <uvsched/redirect.h> names. A program gets their
+ * prototypes from uv.h, so each has the type of libuv's function. */
+
+#include "adapt/calls.h"
+#include "uvsched/dns.h"
+#include "uvsched/fs.h"
+#include "uvsched/work.h"
+
+/* A synchronous call must not start a pool. */
+#define UVS__CALL(name, pool, params, ...)                        \
+  UVS_EXTERN int uvs_redirect_##name params;                      \
+  int uvs_redirect_##name params {                                \
+    return uvs_##name(cb != NULL ? uvs_default_pool(pool) : NULL, \
+                      __VA_ARGS__);                               \
+  }
+
+UVS__ALL_CALLS
+
+UVS_EXTERN int uvs_redirect_cancel(uv_req_t* req);
+int uvs_redirect_cancel(uv_req_t* req) {
+  return uvs_cancel_req(req);
+}
+
+/* The pools go first, because their threads run libuv's loops. */
+UVS_EXTERN void uvs_redirect_library_shutdown(void);
+void uvs_redirect_library_shutdown(void) {
+  uvs_library_shutdown();
+  uv_library_shutdown();
+}
