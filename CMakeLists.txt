@@ -7,6 +7,9 @@ project(uvsched VERSION ${version} LANGUAGES C
   DESCRIPTION "Private threads and loops for libuv programs")
 string(COMPARE EQUAL "${PROJECT_SOURCE_DIR}" "${CMAKE_SOURCE_DIR}" top_level)
 
+include(CMakeDependentOption)
+cmake_dependent_option(UVSCHED_BUILD_PRELOAD "Build uvsched-run and libuvsched-preload.so"
+  ${top_level} "CMAKE_SYSTEM_NAME STREQUAL Linux" OFF)
 option(UVSCHED_BUILD_REDIS "Build uvsched-redis, which needs hiredis" OFF)
 option(UVSCHED_BUILD_TESTS "Build the tests" OFF)
 option(UVSCHED_BUILD_MODEL "Build the model checks" OFF)
@@ -32,6 +35,10 @@ if(NOT TARGET uvsched::libuv)
 endif()
 
 add_subdirectory(lib)
+include(cmake/single.cmake)
+if(UVSCHED_BUILD_PRELOAD)
+  add_subdirectory(lib/preload)
+endif()
 if(UVSCHED_BUILD_REDIS)
   add_subdirectory(lib/redis)
 endif()
@@ -50,7 +57,6 @@ if(UVSCHED_BUILD_BENCH)
   add_subdirectory(bench)
 endif()
 
-include(cmake/single.cmake)
 if(UVSCHED_INSTALL)
   include(cmake/install.cmake)
 endif()

@@ -24,6 +24,11 @@ configure_file(cmake/uvsched.pc.in uvsched.pc @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/uvsched.pc"
   DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 
+if(UVSCHED_BUILD_PRELOAD)
+  install(TARGETS uvsched-run)
+  install(TARGETS uvsched-preload LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
+endif()
+
 # With targets of its own, so that a user of the core alone needs no hiredis.
 if(UVSCHED_BUILD_REDIS)
   install(TARGETS uvsched-redis EXPORT uvschedRedisTargets)

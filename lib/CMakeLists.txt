@@ -105,4 +105,4 @@ target_include_directories(uvsched
   PRIVATE .)
 target_link_libraries(uvsched PUBLIC uvsched::libuv Threads::Threads)
 # A parent project may force <uvsched/redirect.h> on every file that it builds.
-target_compile_definitions(uvsched PRIVATE UVSCHED_REDIRECT_H)
+target_compile_definitions(uvsched PRIVATE UVSCHED_NO_REDIRECT)

@@ -5,8 +5,10 @@
  *
  * It only renames, and <uv.h> then declares the new names. So pointers to these
  * functions are redirected too, and as no other header is read here, the file's
- * own feature macros, such as _GNU_SOURCE, still take effect. */
-#ifndef UVSCHED_REDIRECT_H
+ * own feature macros, such as _GNU_SOURCE, still take effect.
+ *
+ * Define UVSCHED_NO_REDIRECT to leave a file out of a project-wide -include. */
+#if !defined(UVSCHED_REDIRECT_H) && !defined(UVSCHED_NO_REDIRECT)
 #define UVSCHED_REDIRECT_H
 
 #ifdef UV_H
