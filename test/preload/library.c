@@ -1,0 +1,205 @@
+/* libuvsched-preload.so, in a program that uses libuv. The steps that follow
+ * the program's name are those of support/user.c. */
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "preload/support/run.h"
+
+#define EXECUTED "scheduler_task_executed_total"
+
+static const char* read_file(const char* path) {
+  static char text[1 << 17];
+  FILE* file = fopen(path, "r");
+
+  text[0] = '\0';
+  if (file != NULL) {
+    text[fread(text, 1, sizeof(text) - 1, file)] = '\0';
+    fclose(file);
+  }
+  return text;
+}
+
+/* The sum of that counter over the pools. */
+static long executed(const char* path) {
+  const char* line = read_file(path);
+  long sum = 0;
+
+  while ((line = strstr(line + (*line != '\0'), "\n" EXECUTED "{")) != NULL)
+    sum += strtol(strchr(line, '}') + 1, NULL, 10);
+  return sum;
+}
+
+/* Starts a program whose step "input" lasts until `*input` is closed. */
+static child_t start_with_input(const char* const* argv, int* input) {
+  child_t child;
+  int ends[2];
+
+  REQUIRE_OK(pipe2(ends, O_CLOEXEC));
+  child = child_start(argv, ends[0], -1);
+  close(ends[0]);
+  *input = ends[1];
+  return child;
+}
+
+TEST(stuck_opens_hold_up_neither_a_stat_nor_the_exit) {
+  site_create_empty();
+  REQUIRE_PRINTS("stuck\nstat\n", UVSCHED_RUN, USER, "stuck", "stat");
+  site_remove();
+}
+
+TEST(the_environment_alone_will_do) {
+  site_create_empty();
+  REQUIRE_OK(symlink(PRELOAD, "preload.so"));
+  REQUIRE_OK(setenv("LD_PRELOAD", "./preload.so", 1));
+  REQUIRE_OK(setenv("UV_THREADPOOL_SIZE", "1", 1));
+  REQUIRE_OK(setenv("UVSCHED_WORK_THREADS", "7", 1));
+  REQUIRE_OK(setenv("UVSCHED_METRICS_FILE", "m", 1));
+  REQUIRE_OK(setenv("UVSCHED_SLOW_MS", "", 1));
+  REQUIRE_PRINTS("meet\nchdir\n", USER, "meet", "chdir");
+  REQUIRE(executed("m") > 0);
+  site_remove();
+}
+
+TEST(a_bad_variable_is_reported_and_left_out) {
+  REQUIRE_OK(setenv("UVSCHED_FS_THREADS", "many", 1));
+  REQUIRE_PRINTS(
+      "uvsched: warning: ignoring UVSCHED_FS_THREADS=many: not a number from 1 "
+      "to 1024\nstat\nstat\n",
+      UVSCHED_RUN,
+      USER,
+      "stat",
+      "stat");
+}
+
+TEST(a_synchronous_call_starts_no_thread) {
+  const outcome_t alone = RUN(USER, "sync", "threads");
+
+  REQUIRE_PRINTS(alone.text, UVSCHED_RUN, USER, "sync", "threads");
+}
+
+TEST(a_libuv_that_a_plugin_loads_is_found) {
+  site_create_empty();
+  REQUIRE_PRINTS("stat\nstat\n",
+                 UVSCHED_RUN,
+                 "--metrics-file=m",
+                 BYSTANDER,
+                 "load",
+                 PLUGIN,
+                 "stat");
+  REQUIRE(executed("m") > 0);
+  /* With no request, libuv is unloaded with the plugin. */
+  REQUIRE_PRINTS(
+      "chdir\nchdir\n", UVSCHED_RUN, BYSTANDER, "load", PLUGIN, "chdir");
+  site_remove();
+}
+
+TEST(a_call_of_uv_library_shutdown_waits_as_libuvs_does) {
+  const char* const expected = "work has ended\nshutdown\n";
+
+  site_create_empty();
+  REQUIRE_PRINTS(expected, USER, "shutdown");
+  REQUIRE_PRINTS(expected, UVSCHED_RUN, "--metrics-file=m", USER, "shutdown");
+  REQUIRE_HOLDS(read_file("m"), EXECUTED);
+  site_remove();
+}
+
+TEST(a_stuck_open_is_reported_by_its_path) {
+  char line[1024];
+  child_t child;
+  int input;
+
+  site_create_empty();
+  child = start_with_input(ARGV(UVSCHED_RUN,
+                                "--slow-ms=10",
+                                "--fs-threads=1",
+                                USER,
+                                "stuck",
+                                "input"),
+                           &input);
+  do
+    REQUIRE(fgets(line, sizeof(line), child.output) != NULL);
+  while (strcmp(line, "stuck\n") == 0);
+
+  REQUIRE_HOLDS(line, "uvsched: warning: ");
+  REQUIRE_HOLDS(line, "uv_fs_open");
+  REQUIRE_HOLDS(line, "fi?fo %s");
+  close(input);
+  REQUIRE_OK(child_finish(child));
+  site_remove();
+}
+
+static ino_t inode_of(const char* path) {
+  struct stat info;
+
+  return stat(path, &info) == 0 ? info.st_ino : 0;
+}
+
+TEST(the_metrics_file_is_replaced_while_the_program_runs) {
+  char path[64];
+  child_t child;
+  ino_t first;
+  int input;
+  int held;
+
+  site_create_empty();
+  REQUIRE_OK(mkdir("100%p", 0700));
+  REQUIRE_OK(chdir("100%p"));
+  child = start_with_input(
+      ARGV(UVSCHED_RUN, "--metrics-file=%p%%", USER, "chdir", "stat", "input"),
+      &input);
+  snprintf(path, sizeof(path), "%d%%", (int) child.pid);
+
+  /* An open file keeps its inode from being used again. */
+  WAIT_UNTIL((held = open(path, O_RDONLY)) >= 0);
+  first = inode_of(path);
+  WAIT_UNTIL(inode_of(path) != first && executed(path) == 1);
+
+  close(held);
+  close(input);
+  REQUIRE_OK(child_finish(child));
+  REQUIRE_OK(unlink(path));
+  /* No temporary file is left. */
+  REQUIRE_OK(rmdir("../100%p"));
+  site_remove();
+}
+
+TEST(a_metrics_file_that_cannot_be_written_is_reported_once) {
+  char line[1024];
+  child_t child;
+  int input;
+
+  site_create_empty();
+  child = start_with_input(
+      ARGV(UVSCHED_RUN, "--metrics-file=m", USER, "stat", "input"), &input);
+  WAIT_UNTIL(unlink("m") == 0 && mkdir("m", 0700) == 0);
+  do
+    REQUIRE(fgets(line, sizeof(line), child.output) != NULL);
+  while (strcmp(line, "stat\n") == 0);
+  REQUIRE_HOLDS(line, "/m: Is a directory");
+
+  close(input);
+  while (fgets(line, sizeof(line), child.output) != NULL)
+    REQUIRE(strstr(line, "uvsched") == NULL);
+  REQUIRE_OK(child_finish(child));
+  site_remove();
+}
+
+/* ThreadSanitizer does not let the child of a process with threads start one.
+ */
+#ifndef __SANITIZE_THREAD__
+TEST(a_forked_child_gets_pools_and_a_file_of_its_own) {
+  outcome_t outcome;
+  char path[32];
+
+  site_create_empty();
+  outcome = RUN(UVSCHED_RUN, "--metrics-file=%p", USER, "stat", "fork", "stat");
+  REQUIRE_HOLDS(outcome.text, "\nfork\nstat\n");
+  REQUIRE_OK(outcome.status);
+  REQUIRE_EQ(sscanf(outcome.text, "stat\nchild %31s", path), 1);
+  REQUIRE_HOLDS(read_file(path), EXECUTED);
+  snprintf(path, sizeof(path), "%d", (int) outcome.pid);
+  REQUIRE_HOLDS(read_file(path), EXECUTED);
+  site_remove();
+}
+#endif
