@@ -23,3 +23,23 @@ node_packages() {
   NODE_HEADERS=$(node -p 'path.resolve(process.execPath, "../../include/node")')
   [ -f "$NODE_HEADERS/node_api.h" ] || need libnode-dev
 }
+
+# shared_node_packages: set SHARED_NODE to a Node.js that loads libuv.so, which
+# the official builds do not. The machine's own node is never replaced.
+shared_node_packages() {
+  local prefix
+  prefix=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/build/nodejs
+  command -v node >/dev/null || need nodejs
+  SHARED_NODE=${SHARED_NODE:-$(command -v node)}
+  [[ $(ldd "$SHARED_NODE" 2>/dev/null) != *libuv.so* ]] || return 0
+
+  SHARED_NODE=$prefix/bin/node
+  [ ! -x "$SHARED_NODE" ] || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "This node has libuv linked in. Name one that loads libuv.so in SHARED_NODE," \
+      "or install micromamba, which can get conda-forge's." >&2
+    return 1
+  fi
+  echo "Installing conda-forge's Node.js in $prefix" >&2
+  micromamba create -q -y -p "$prefix" -c conda-forge nodejs >&2
+}
