@@ -1,7 +1,8 @@
 enable_language(CXX)
-if(NOT UVSCHED_BUILD_REDIS)
-  message(FATAL_ERROR "The benchmarks need UVSCHED_BUILD_REDIS.")
+if(NOT UVSCHED_BUILD_REDIS OR NOT UVSCHED_BUILD_PRELOAD)
+  message(FATAL_ERROR "The benchmarks need UVSCHED_BUILD_REDIS and UVSCHED_BUILD_PRELOAD.")
 endif()
+set(SHARED_NODE node CACHE STRING "A Node.js that loads libuv.so")
 include("${PROJECT_SOURCE_DIR}/cmake/redis_server.cmake")
 
 find_package(PkgConfig REQUIRED)
@@ -13,7 +14,10 @@ target_include_directories(uvsched-bench PRIVATE .)
 target_compile_features(uvsched-bench PRIVATE cxx_std_20)
 target_compile_options(uvsched-bench PRIVATE -Wall -Wextra -Wconversion
                        $<$<BOOL:${UVSCHED_WERROR}>:-Werror>)
-target_compile_definitions(uvsched-bench PRIVATE REDIS_SERVER="${REDIS_SERVER}")
+target_compile_definitions(uvsched-bench PRIVATE REDIS_SERVER="${REDIS_SERVER}"
+                           UVSCHED_RUN="$<TARGET_FILE:uvsched-run>" SHARED_NODE="${SHARED_NODE}"
+                           NODE_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/workloads/files.js")
+add_dependencies(uvsched-bench uvsched-run)
 target_link_libraries(uvsched-bench PRIVATE uvsched::redis PkgConfig::PEERS)
 set_target_properties(uvsched-bench PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -23,6 +23,8 @@
   X(memory, "allocations and heap")                                        \
   X(allocating, "post, with a malloc and a free for each task")            \
   X(queue_work, "offload through uvs_queue_work")                          \
+  X(files, "a stat or a 4 KiB read, 1 or 64 in flight; per call")          \
+  X(node_files, "fs.promises.stat under uvsched-run; per call")            \
   X(producers, "post, from 4 threads")                                     \
   X(bounded, "post, with at most 16 tasks waiting")                        \
   X(busy_tasks, "post, with tasks of 10 us")                               \
