@@ -3,7 +3,7 @@
  * generated from here.
  *
  * When libuv gains a call, add it here, to its public header and to redirect.h.
- * `test/run lint twins` fails until then. */
+ * The test adapt_twins_complete fails until then. */
 #ifndef UVS_ADAPT_CALLS_H
 #define UVS_ADAPT_CALLS_H
 
