@@ -43,7 +43,7 @@ const scenes = {
     const pbkdf2 = promisify(crypto.pbkdf2);
     let done = false;
     const logins = Array.from({ length: 16 }, async () => {
-      while (!done) await pbkdf2('password', 'salt', 50_000, 64, 'sha512');
+      while (!done) await pbkdf2('password', 'salt', 10_000, 64, 'sha512');
     });
     console.log(await timeStats());
     done = true;

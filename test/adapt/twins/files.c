@@ -24,7 +24,7 @@ static void print_stat(const uv_stat_t* info) {
     printf(" mtime %ld.%09ld", info->st_mtim.tv_sec, info->st_mtim.tv_nsec);
 }
 
-static void print_success(uv_fs_t* done) {
+static void print_ptr(uv_fs_t* done) {
   const uv_dir_t* dir = done->ptr;
   uv_dirent_t entry;
 
@@ -78,8 +78,8 @@ void print_fs(uv_fs_t* done) {
   if (type == UV_FS_CLOSE)
     printf(" file %d", done->file == NO_FILE);
   printf(" ptr %d data %d", done->ptr != NULL, done->data == &fs_callbacks);
-  if (result >= 0)
-    print_success(done);
+  if (result >= 0 && done->ptr != NULL)
+    print_ptr(done);
   printf("\n");
 
   last_result = result;

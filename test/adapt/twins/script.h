@@ -32,7 +32,7 @@ long allocated_blocks(void);
 void fail_next_allocation(void);
 
 /* Prints the request, cleans it up, and counts it in `fs_callbacks`. */
-void print_fs(uv_fs_t* req);
+void print_fs(uv_fs_t* done);
 extern int fs_callbacks;
 
 void scenario_files(void);
