@@ -8,9 +8,17 @@ uvsched_strict(test_support)
 target_compile_definitions(test_support PUBLIC _GNU_SOURCE)
 target_include_directories(test_support PUBLIC . "${PROJECT_SOURCE_DIR}/lib")
 target_link_libraries(test_support PUBLIC uvsched::uvsched PkgConfig::CHECK)
+
+# For the programs that tests start, which link no test_support.
+add_library(test_program INTERFACE)
+target_compile_definitions(test_program INTERFACE _GNU_SOURCE)
+target_link_libraries(test_program INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
+
 if(CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
-  target_link_options(test_support INTERFACE
-    LINKER:--defsym=syscall=syscall_with_visible_close)
+  target_sources(test_program INTERFACE support/visible_close.c)
+  foreach(target test_support test_program)
+    target_link_options(${target} INTERFACE LINKER:--defsym=syscall=syscall_with_visible_close)
+  endforeach()
 endif()
 
 # The library's own tests, for test/run matrix. Each starts under the command
