@@ -207,7 +207,7 @@ TEST(a_slow_file_call_is_reported_with_its_path_as_text) {
   fixture_start(watchful);
   REQUIRE_OK(
       uvs_fs_access(fx.pool, fx.loop, &fs_req, "stuck %s%n\nx", F_OK, on_fs));
-  await_report("uv_fs_access", "stuck %s%n?x");
+  await_report("uv_fs_access", "on \"stuck %s%n\\x0ax\"");
   latch_open(&gate);
   RUN_UNTIL(answers == 1);
   REQUIRE_EQ(last_status, UV_ENOENT);
@@ -231,7 +231,7 @@ TEST(a_slow_lookup_is_reported_with_its_host) {
   fixture_start(watchful);
   REQUIRE_OK(uvs_getaddrinfo(
       fx.pool, fx.loop, &req, on_addrinfo, "stuck.invalid", NULL, NULL));
-  await_report("uv_getaddrinfo", "stuck.invalid");
+  await_report("uv_getaddrinfo", "on \"stuck.invalid\"");
   latch_open(&gate);
   RUN_UNTIL(answers == 1);
   REQUIRE_EQ(last_status, UV_EAI_AGAIN);

@@ -123,7 +123,7 @@ TEST(a_stuck_open_is_reported_by_its_path) {
 
   REQUIRE_HOLDS(line, "uvsched: warning: ");
   REQUIRE_HOLDS(line, "uv_fs_open");
-  REQUIRE_HOLDS(line, "fi?fo %s");
+  REQUIRE_HOLDS(line, "fi\\x0afo %s");
   close(input);
   REQUIRE_OK(child_finish(child));
   site_remove();
