@@ -89,7 +89,6 @@ static uvs_options_t options_for(uvs_pool_kind_t kind, uvs_options_t options) {
   if (options.max_threads == 0)
     options.max_threads =
         kind == UVS_POOL_FS ? MOST_FS_THREADS : MOST_DNS_THREADS;
-  /* All but the first are then added threads, which take no descriptors. */
   if (options.threads == 0)
     options.threads = 1;
 
@@ -100,6 +99,14 @@ static uvs_options_t options_for(uvs_pool_kind_t kind, uvs_options_t options) {
   if (options.queue_capacity == 0)
     options.queue_capacity = UVS_OFF;
   return options;
+}
+
+/* A loop takes descriptors, and a request must also run when none is left. */
+static uvs__sched_traits_t traits_for(uvs_pool_kind_t kind) {
+  return (uvs__sched_traits_t){
+      .shared = true,
+      .loops_on_demand = true,
+      .most_unblocked = kind == UVS_POOL_WORK ? 0 : cpus_or_libuvs_threads()};
 }
 
 static uvs_sched_t* make_pool(default_pool_t* pool, uvs_pool_kind_t kind) {
@@ -118,13 +125,7 @@ static uvs_sched_t* make_pool(default_pool_t* pool, uvs_pool_kind_t kind) {
     return sched;
 
   options = options_for(kind, pool->options);
-  uvs__sched_create(
-      &sched,
-      &options,
-      (uvs__sched_traits_t){.shared = true,
-                            .most_unblocked = kind == UVS_POOL_WORK
-                                                  ? 0
-                                                  : cpus_or_libuvs_threads()});
+  uvs__sched_create(&sched, &options, traits_for(kind));
 
   lock_pool(pool);
   pool->being_made = false;
@@ -158,7 +159,7 @@ int uvs_default_pool_configure(uvs_pool_kind_t kind,
     return UV_EINVAL;
 
   complete = options_for(kind, given);
-  err = uvs__config_init(&config, &complete, 0);
+  err = uvs__config_init(&config, &complete, 0, true);
   if (err != 0)
     return err;
 

@@ -162,7 +162,8 @@ static void derive_settings(uvs__config_t* config, unsigned cpus) {
 
 int uvs__config_init(uvs__config_t* config,
                      const uvs_options_t* given,
-                     int32_t most_unblocked) {
+                     int32_t most_unblocked,
+                     bool loops_on_demand) {
   unsigned cpus = uv_available_parallelism();
   uvs_options_t* options = &config->options;
 
@@ -173,6 +174,7 @@ int uvs__config_init(uvs__config_t* config,
   config->reporter =
       (uvs__reporter_t){options->name, options->on_event, options->data};
   config->most_unblocked = most_unblocked;
+  config->loops_on_demand = loops_on_demand;
   config->bound_is_default = options->queue_capacity == 0;
 
   if (!resolve_numbers(config) || !threads_are_valid(config, cpus) ||

@@ -14,6 +14,8 @@ typedef struct {
   uint32_t generation; /* of the process that made it */
   bool may_evict;
   bool bound_is_default; /* the user set no `queue_capacity` */
+  /* Core threads, like added ones, open a loop only when a task asks for it. */
+  bool loops_on_demand;
   int32_t most_spinners;
   /* If not 0, the pool grows only while fewer threads than this are unblocked.
    * More would just take turns on the CPUs. */
@@ -29,7 +31,8 @@ typedef struct {
  * and an event has said why. */
 int uvs__config_init(uvs__config_t* config,
                      const uvs_options_t* given,
-                     int32_t most_unblocked);
+                     int32_t most_unblocked,
+                     bool loops_on_demand);
 /* Copies it, with `name` in place of the name that it borrows. */
 void uvs__config_copy(uvs__config_t* to,
                       const uvs__config_t* from,

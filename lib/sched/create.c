@@ -103,9 +103,11 @@ static int create_sched(uvs_sched_t** result,
                         uvs__sched_traits_t traits) {
   uvs__config_t config;
   uvs_sched_t* sched;
-  int err = result != NULL
-                ? uvs__config_init(&config, given, traits.most_unblocked)
-                : UV_EINVAL;
+  int err =
+      result != NULL
+          ? uvs__config_init(
+                &config, given, traits.most_unblocked, traits.loops_on_demand)
+          : UV_EINVAL;
 
   if (err == 0)
     err = allocate_sched(&sched, &config);

@@ -81,7 +81,8 @@ static inline int uvs__sched_check_closable(uvs_sched_t* sched) {
 /* What only the library's own schedulers can have. */
 typedef struct {
   bool shared;
-  int32_t most_unblocked; /* see engine/config.h */
+  bool loops_on_demand; /* see engine/config.h for these two */
+  int32_t most_unblocked;
 } uvs__sched_traits_t;
 
 int uvs__sched_create(uvs_sched_t** sched,

@@ -139,11 +139,12 @@ void uvs__slot_forget_loop(uvs__thread_t* thread) {
 
 /* A hook's loop is opened now, as a shortage later could only skip the hook. */
 static bool starts_with_loop(const uvs__thread_t* thread) {
-  const uvs_options_t* options = options_of(thread->threads);
+  const uvs__config_t* config = &thread->threads->engine->config;
+  const uvs_options_t* options = &config->options;
 
-  return thread->index < options->threads || options->on_thread_start != NULL ||
-         options->on_shutdown != NULL || options->on_abort != NULL ||
-         options->on_thread_stop != NULL;
+  return (thread->index < options->threads && !config->loops_on_demand) ||
+         options->on_thread_start != NULL || options->on_shutdown != NULL ||
+         options->on_abort != NULL || options->on_thread_stop != NULL;
 }
 
 static int launch(uvs__thread_t* thread) {

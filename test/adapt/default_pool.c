@@ -207,6 +207,19 @@ TEST(a_pool_that_cannot_be_made_is_tried_again) {
   uvs_library_shutdown();
 }
 
+/* libuv's pool needs none, so programs take a request's refusal for a bug. */
+TEST_EACH(threads_start_when_no_descriptor_is_left, KINDS_OF_POOL) {
+  fixture_start_loop();
+  REQUIRE(uvs_default_pool((uvs_pool_kind_t) _i) != NULL);
+  limit_descriptors(0);
+  for (int i = 0; i < 3; i++)
+    queue(_i, i, block);
+  WAIT_UNTIL(running == 3);
+  unlimit_descriptors();
+  finish();
+  REQUIRE_EQ(finished, 3);
+}
+
 static void wait_for_the_shutdown(uv_work_t* req) {
   (void) req;
   WAIT_UNTIL(pool_stats().state == UVS_STATE_SHUTDOWN);
