@@ -11,6 +11,7 @@
 #include "adapt/fs_req.h"
 #include "adapt/request.h"
 #include "base/alloc.h"
+#include "os/uv_private.h"
 
 /* A call sets those that it has, and the others are zero. */
 typedef struct {
@@ -70,7 +71,7 @@ static bool fs_args_are_valid(uv_fs_type type, const fs_args_t* args) {
     case UV_FS_WRITE:
       return args->nbufs > 0;
     case UV_FS_READDIR:
-      return uvs__fs_dir_is_readable(args->dir);
+      return args->dir->dirents != NULL && uvs__uv_dir_is_open(args->dir);
     case UV_FS_COPYFILE:
       return (args->flags & ~(UV_FS_COPYFILE_EXCL | UV_FS_COPYFILE_FICLONE |
                               UV_FS_COPYFILE_FICLONE_FORCE)) == 0;

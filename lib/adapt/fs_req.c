@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "os/uv_private.h"
+
 void uvs__fs_req_init(uv_fs_t* req,
                       uv_loop_t* loop,
                       uv_fs_type type,
@@ -12,12 +14,7 @@ void uvs__fs_req_init(uv_fs_t* req,
   req->fs_type = type;
   req->result = 0;
   req->cb = cb;
-  /* The descriptor is private, but many callbacks read it. */
-#ifdef _WIN32
-  req->file.fd = file;
-#else
-  req->file = file;
-#endif
+  uvs__uv_fs_set_file(req, file);
 }
 
 /* uv_fs_req_cleanup() frees the path with libuv's allocator, which the program
@@ -43,10 +40,8 @@ int uvs__fs_req_copy_paths(uv_fs_t* req, char* paths, size_t size) {
     return err;
 
   memcpy((char*) req->path, paths, size);
-#ifndef _WIN32
   if (size > first_size)
-    req->new_path = req->path + first_size;
-#endif
+    uvs__uv_fs_set_new_path(req, req->path + first_size);
   return 0;
 }
 
@@ -63,21 +58,7 @@ void uvs__fs_req_move_result(uv_fs_t* req, uv_fs_t* from) {
       (from->fs_type == UV_FS_MKDTEMP || from->fs_type == UV_FS_MKSTEMP))
     memcpy((char*) req->path, from->path, strlen(from->path) + 1);
 
-#ifdef _WIN32
-  req->flags |= from->flags; /* they say whether `ptr` is to be freed */
-  req->sys_errno_ = from->sys_errno_;
-#else
-  req->nbufs = 0; /* the position of uv_fs_scandir_next() */
-#endif
-
+  uvs__uv_fs_rewind(req);
   from->ptr = NULL;
   uv_fs_req_cleanup(from);
-}
-
-bool uvs__fs_dir_is_readable(const uv_dir_t* dir) {
-#ifdef _WIN32
-  return dir->dirents != NULL && dir->dir_handle != INVALID_HANDLE_VALUE;
-#else
-  return dir->dirents != NULL && dir->dir != NULL;
-#endif
 }

@@ -1,10 +1,8 @@
 /* Filling in the user's uv_fs_t as libuv would have, so that its getters and
- * uv_fs_req_cleanup() work on it. No other file uses a uv_fs_t's private
- * fields. */
+ * uv_fs_req_cleanup() work on it. */
 #ifndef UVS_ADAPT_FS_REQ_H
 #define UVS_ADAPT_FS_REQ_H
 
-#include <stdbool.h>
 #include <uv.h>
 
 /* Makes `req` a request that owns no memory. */
@@ -21,8 +19,5 @@ int uvs__fs_req_copy_paths(uv_fs_t* req, char* paths, size_t size);
 /* Moves the outcome of the synchronous request `from` to `req`, and cleans
  * `from` up. */
 void uvs__fs_req_move_result(uv_fs_t* req, uv_fs_t* from);
-
-/* Whether uv_fs_readdir() would accept it. */
-bool uvs__fs_dir_is_readable(const uv_dir_t* dir);
 
 #endif

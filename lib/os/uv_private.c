@@ -182,3 +182,19 @@ void** uvs__uv_request_adopted(uv_req_t* req) {
   return entry != NULL && entry->done == adopted_marker ? &req->reserved[0]
                                                         : NULL;
 }
+
+void uvs__uv_fs_set_file(uv_fs_t* req, uv_file file) {
+  req->file = file;
+}
+
+void uvs__uv_fs_set_new_path(uv_fs_t* req, const char* new_path) {
+  req->new_path = new_path;
+}
+
+void uvs__uv_fs_rewind(uv_fs_t* req) {
+  req->nbufs = 0;
+}
+
+bool uvs__uv_dir_is_open(const uv_dir_t* dir) {
+  return dir->dir != NULL;
+}

@@ -58,4 +58,11 @@ void** uvs__uv_request_adopt(uv_req_t* req, uv_loop_t* loop);
 /* That room again, or NULL if the request last went to libuv. Any thread. */
 void** uvs__uv_request_adopted(uv_req_t* req);
 
+/* These two fields of a file request are private, but callbacks read them. */
+void uvs__uv_fs_set_file(uv_fs_t* req, uv_file file);
+void uvs__uv_fs_set_new_path(uv_fs_t* req, const char* new_path);
+/* Makes uv_fs_scandir_next() begin at the first entry. */
+void uvs__uv_fs_rewind(uv_fs_t* req);
+bool uvs__uv_dir_is_open(const uv_dir_t* dir);
+
 #endif
