@@ -1,12 +1,14 @@
 /* The process's own pools for work, files and DNS. Each is a scheduler with a
  * host of its own, made on first use. */
 
+#include "adapt/default_pool.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/alloc.h"
+#include "job/shutdown.h"
 #include "sched/own_host.h"
-#include "uvsched/work.h"
 
 enum { POOL_KINDS = UVS_POOL_DNS + 1 };
 
@@ -186,21 +188,37 @@ int uvs_default_pool_configure(uvs_pool_kind_t kind,
   return err;
 }
 
+/* False once `patience_ms` have passed in which no request has ended. */
+static bool drains(uvs__engine_t* engine, uint64_t patience_ms) {
+  uint64_t executed;
+
+  uvs__engine_shut_down(engine);
+  do {
+    executed = uvs__counters_total(&engine->counters, UVS__EXECUTED);
+    if (uvs__lifecycle_wait(engine, uvs__after_ms(uvs__now(), patience_ms)))
+      return true;
+  } while (uvs__counters_total(&engine->counters, UVS__EXECUTED) != executed);
+  return false;
+}
+
+void uvs__default_pool_shut_down(uvs_pool_kind_t kind, uint64_t patience_ms) {
+  default_pool_t* pool = &default_pools[kind];
+  uvs_sched_t* sched;
+
+  lock_pool(pool);
+  sched = sched_of_pool(pool);
+  /* A pool's own thread would wait for itself. */
+  if (sched != NULL && uvs__engine_is_mine(uvs__engine_of(sched)))
+    sched = NULL;
+  if (sched != NULL)
+    set_sched_of_pool(pool, NULL);
+  uvs__registry_unlock();
+
+  if (sched != NULL && drains(uvs__engine_of(sched), patience_ms))
+    uvs__own_host_end_threads(sched);
+}
+
 void uvs_library_shutdown(void) {
-  for (int kind = 0; kind < POOL_KINDS; kind++) {
-    default_pool_t* pool = &default_pools[kind];
-    uvs_sched_t* sched;
-
-    lock_pool(pool);
-    sched = sched_of_pool(pool);
-    /* A pool's own thread would wait for itself. */
-    if (sched != NULL && uvs__engine_is_mine(uvs__engine_of(sched)))
-      sched = NULL;
-    if (sched != NULL)
-      set_sched_of_pool(pool, NULL);
-    uvs__registry_unlock();
-
-    if (sched != NULL)
-      uvs__own_host_end_threads(sched);
-  }
+  for (int kind = 0; kind < POOL_KINDS; kind++)
+    uvs__default_pool_shut_down((uvs_pool_kind_t) kind, UVS_FOREVER);
 }

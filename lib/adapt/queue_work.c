@@ -40,7 +40,7 @@ int uvs_queue_work(uvs_executor_t* executor,
   req->loop = loop;
   req->work_cb = work;
   req->after_work_cb = after_work;
-  *request = (uvs__request_t){.task.label = "uvs_queue_work",
+  *request = (uvs__request_t){.task.label = "uv_queue_work",
                               .req = (uv_req_t*) req,
                               .work = call_work_cb,
                               .done = call_after_work_cb};

@@ -5,9 +5,12 @@
 #include <uvsched.h>
 
 #include "adapt/calls.h"
+#include "adapt/default_pool.h"
 #include "preload/bind.h"
 #include "preload/metrics_file.h"
 #include "preload/pools.h"
+
+enum { SHUTDOWN_PATIENCE_MS = 1000 };
 
 /* With no executor, a twin is libuv's own call. */
 static uvs_executor_t* executor_for(uvs_pool_kind_t kind, bool asynchronous) {
@@ -32,13 +35,16 @@ static bool is_in_dynamic_linker(const void* address) {
          (unsigned long) info.dli_fbase == getauxval(AT_BASE);
 }
 
-/* A program calls this so that no request is running when it tears down what
- * they use, as Node.js does for OpenSSL. But it is also libuv's destructor, so
- * the dynamic linker calls it at every exit, which must not wait. */
+/* This is libuv's destructor, so the dynamic linker calls it at every exit,
+ * which must not wait. Node.js calls it too, in process.exit(), so that no work
+ * is running when it tears down OpenSSL. File calls and lookups run none of the
+ * program's code, so those that are stuck can be left behind. */
 void uv_library_shutdown(void) {
   if (!is_in_dynamic_linker(__builtin_return_address(0))) {
     uvs__metrics_file_finish();
-    uvs_library_shutdown();
+    uvs__default_pool_shut_down(UVS_POOL_WORK, UVS_FOREVER);
+    uvs__default_pool_shut_down(UVS_POOL_FS, SHUTDOWN_PATIENCE_MS);
+    uvs__default_pool_shut_down(UVS_POOL_DNS, SHUTDOWN_PATIENCE_MS);
   }
   uvs__shut_down_libuv();
 }

@@ -4,22 +4,30 @@
 
 #include "preload/message.h"
 
-/* A stripped program has no symbols to look for, but every libuv's pool has the
- * string "UV_THREADPOOL_SIZE". It is matched in two parts, or else the launcher
- * would hold it too, and warn of itself when one launcher starts another. */
-bool uvs__holds_libuv_pool(const char* bytes, size_t size) {
-  static const char head[] = "UV_THREADPOOL";
-  static const char tail[] = "_SIZE";
+/* Whether the bytes hold one string that is `head` followed by `tail`. */
+static bool holds_string(const char* bytes,
+                         size_t size,
+                         const char* head,
+                         const char* tail) {
   const char* end = bytes + size;
 
   while ((bytes = memmem(bytes, (size_t) (end - bytes), head, strlen(head))) !=
          NULL) {
     bytes += strlen(head);
-    if ((size_t) (end - bytes) >= sizeof(tail) &&
-        memcmp(bytes, tail, sizeof(tail)) == 0)
+    if ((size_t) (end - bytes) > strlen(tail) &&
+        memcmp(bytes, tail, strlen(tail) + 1) == 0)
       return true;
   }
   return false;
+}
+
+/* A stripped program has no symbols to look for, but it has libuv's strings.
+ * The first is the pool's, though a program that only sets the variable has it
+ * too. The second is that of uv_strerror() and uv_err_name(). Each is given in
+ * two parts, or else the launcher would hold them, and warn of itself. */
+bool uvs__holds_libuv_pool(const char* bytes, size_t size) {
+  return holds_string(bytes, size, "UV_THREADPOOL", "_SIZE") &&
+         holds_string(bytes, size, "Unknown system", " error %d");
 }
 
 void uvs__warn_linked_in(const char* program) {

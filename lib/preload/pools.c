@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "preload/message.h"
 #include "preload/metrics_file.h"
@@ -42,10 +43,13 @@ static int32_t read_number(uvs__setting_id_t id) {
   return text != NULL ? (int32_t) strtol(text, NULL, 10) : 0;
 }
 
+/* The advice after the message's last ';' names what only C code can set. */
 static void report_slow_request(const uvs_event_t* event, void* data) {
   (void) data;
   if (event->kind == UVS_EVENT_SLOW_TASK)
-    uvs__say("uvsched: warning: %s", event->message);
+    uvs__say("uvsched: warning: %.*s",
+             (int) (strrchr(event->message, ';') - event->message),
+             event->message);
 }
 
 static void configure_pool(uvs_pool_kind_t kind, const uvs_options_t* options) {
@@ -77,7 +81,7 @@ static void configure_pools(void) {
   configure_pool(UVS_POOL_FS, &options);
   options.max_threads = read_number(UVS__DNS_THREADS);
   configure_pool(UVS_POOL_DNS, &options);
-  options.threads = options.max_threads = read_number(UVS__WORK_THREADS);
+  options.max_threads = read_number(UVS__WORK_THREADS);
   configure_pool(UVS_POOL_WORK, &options);
 }
 

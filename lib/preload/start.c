@@ -2,7 +2,6 @@
  * call can never come here. The launcher cannot give it, as it does not see
  * which programs a script starts. */
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
 
@@ -35,9 +34,6 @@ __attribute__((constructor)) static void warn_if_out_of_reach(void) {
   bool found = false;
 
   dl_iterate_phdr(search_program, &found);
-  /* A program that loads libuv may have the string to set the variable. */
-  if (found && dlsym(RTLD_NEXT, "uv_version") == NULL) {
-    dlerror();
+  if (found)
     uvs__warn_linked_in(program_invocation_name);
-  }
 }

@@ -14,6 +14,7 @@ static int last_status;
 static uv_loop_t* answered_on;
 static uv_fs_t fs_req;
 static latch_t gate;
+static int naming_is_stuck;
 
 static void answer(int status) {
   last_status = status;
@@ -211,6 +212,44 @@ TEST(a_slow_file_call_is_reported_with_its_path_as_text) {
   latch_open(&gate);
   RUN_UNTIL(answers == 1);
   REQUIRE_EQ(last_status, UV_ENOENT);
+  fixture_finish();
+}
+
+TEST(the_path_goes_with_its_request) {
+  probe_t probe = {.task.label = "later", .gate = &gate};
+
+  fixture_start(watchful);
+  REQUIRE_OK(submit(FS, fx.pool, fx.loop));
+  RUN_UNTIL(answers == 1);
+  REQUIRE_OK(probe_submit(fx.pool, &probe));
+  RUN_UNTIL(strstr(recorded(UVS_EVENT_SLOW_TASK).message,
+                   "running later for") != NULL);
+  latch_open(&gate);
+  fixture_finish();
+}
+
+INTERPOSE(getnameinfo);
+int interposed_getnameinfo(const struct sockaddr* addr,
+                           socklen_t size,
+                           char* host,
+                           socklen_t host_size,
+                           char* service,
+                           socklen_t service_size,
+                           int flags) {
+  if (naming_is_stuck)
+    latch_wait(&gate);
+  return REAL(getnameinfo)(
+      addr, size, host, host_size, service, service_size, flags);
+}
+
+TEST(a_slow_reverse_lookup_is_reported_with_its_address) {
+  naming_is_stuck = 1;
+  fixture_start(watchful);
+  REQUIRE_OK(submit(NAMEINFO, fx.pool, fx.loop));
+  await_report("uv_getnameinfo", "on \"127.0.0.1\"");
+  latch_open(&gate);
+  RUN_UNTIL(answers == 1);
+  REQUIRE_OK(last_status);
   fixture_finish();
 }
 

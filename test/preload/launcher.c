@@ -89,6 +89,7 @@ TEST(a_program_without_libuv_is_untouched) {
   REQUIRE_OK(strncmp(launched.text, pid, strlen(pid)));
   ck_assert_str_eq(strchr(launched.text, '\n'), strchr(alone.text, '\n'));
   REQUIRE_HOLDS(launched.text, "libuv 0\n");
+  REQUIRE(strstr(launched.text, "uvsched") == NULL);
   REQUIRE_EQ(launched.status, 7);
   REQUIRE(access("m", F_OK) != 0);
   site_remove();

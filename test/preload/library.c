@@ -104,6 +104,16 @@ TEST(a_call_of_uv_library_shutdown_waits_as_libuvs_does) {
   site_remove();
 }
 
+TEST(but_it_leaves_a_stuck_file_call_behind) {
+  site_create_empty();
+  REQUIRE_PRINTS("stuck\nwork has ended\nshutdown\n",
+                 UVSCHED_RUN,
+                 USER,
+                 "stuck",
+                 "shutdown");
+  site_remove();
+}
+
 TEST(a_stuck_open_is_reported_by_its_path) {
   char line[1024];
   child_t child;
@@ -122,8 +132,8 @@ TEST(a_stuck_open_is_reported_by_its_path) {
   while (strcmp(line, "stuck\n") == 0);
 
   REQUIRE_HOLDS(line, "uvsched: warning: ");
-  REQUIRE_HOLDS(line, "uv_fs_open");
-  REQUIRE_HOLDS(line, "fi\\x0afo %s");
+  REQUIRE_HOLDS(line, "uv_fs_open on \"fi\\x0afo %s\" for ");
+  REQUIRE_HOLDS(line, "% CPU)\n");
   close(input);
   REQUIRE_OK(child_finish(child));
   site_remove();

@@ -56,6 +56,40 @@ static void run_loops(void* arg) {
   }
 }
 
+static void stat_then_stop(uv_fs_t* req) {
+  uv_loop_t* loop = req->loop;
+  int* left = req->data;
+
+  uv_fs_req_cleanup(req);
+  if (--*left > 0)
+    MUST(uv_fs_stat(loop, req, ".", stat_then_stop) == 0);
+}
+
+static void run_given_loop(void* loop) {
+  MUST(uv_run(loop, UV_RUN_DEFAULT) == 0 && uv_loop_close(loop) == 0);
+}
+
+static void close_any(uv_handle_t* handle, void* arg) {
+  (void) arg;
+  uv_close(handle, NULL);
+}
+
+/* The loop is set up here, walked, and then run and closed by another thread.
+ */
+static void hand_a_loop_over(void) {
+  int left = 3;
+  uv_fs_t req = {.data = &left};
+  uv_thread_t thread;
+  uv_loop_t own;
+
+  MUST(uv_loop_init(&own) == 0);
+  MUST(uv_fs_stat(&own, &req, ".", stat_then_stop) == 0);
+  uv_walk(&own, close_any, NULL);
+  MUST(uv_thread_create(&thread, run_given_loop, &own) == 0);
+  MUST(uv_thread_join(&thread) == 0);
+  printf("handed over: %d left\n", left);
+}
+
 void scenario_loops(void) {
   runner_t runners[THREADS] = {0};
 
@@ -69,4 +103,5 @@ void scenario_loops(void) {
            runners[i].handles,
            runners[i].busy_closes);
   }
+  hand_a_loop_over();
 }

@@ -73,6 +73,15 @@ async function blocked() {
   console.log('not held up');
 }
 
+// The open never returns. Without the launcher, nor does process.exit().
+function exitWhileStuck() {
+  fs.open('fifo', 'r', () => {});
+  fs.stat('.', () => {
+    console.log('exiting');
+    process.exit(0);
+  });
+}
+
 async function main() {
   const results = [everything('main'), ...['one', 'two', 'three'].map(inWorker)];
   console.log((await Promise.all(results)).join('\n'));
@@ -89,6 +98,8 @@ if (!isMainThread) {
   });
 } else if (process.argv[2] === 'blocked') {
   blocked();
+} else if (process.argv[2] === 'exit') {
+  exitWhileStuck();
 } else {
   main();
 }

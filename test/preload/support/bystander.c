@@ -26,6 +26,8 @@ static int describe(char** arguments) {
   sigset_t mask;
 
   printf("pid %d\n", (int) getpid());
+  /* A supervisor may know this name, and still have no libuv. */
+  printf("pool size %d\n", getenv("UV_THREADPOOL_SIZE") != NULL);
   printf("dlerror %d\n", dlerror() != NULL);
   printf("libuv %d\n", dlopen("libuv.so.1", RTLD_LAZY | RTLD_NOLOAD) != NULL);
   printf("threads %d\n", count_entries("/proc/self/task"));
