@@ -80,6 +80,17 @@
 #define UVS__FS_PARAM(name) UVS__FS_TYPE_##name name,
 #define UVS__FS_ARGS(...) loop, req, __VA_ARGS__, cb
 
+/* The body of a function that replaces libuv's in a program that was not
+ * written for uvsched. A twin refuses a loop that seems to be another thread's,
+ * where libuv's own call may work. So libuv decides what is UV_EINVAL. */
+#define UVS__CALL_TWIN(name, executor, ...)  \
+  uvs_executor_t* chosen = (executor);       \
+  int err = uvs_##name(chosen, __VA_ARGS__); \
+                                             \
+  if (err == UV_EINVAL && chosen != NULL)    \
+    err = uvs_##name(NULL, __VA_ARGS__);     \
+  return err
+
 /* Expands UVS__CALL(name, default pool, (parameters), arguments...), which the
  * including file defines, for every call. Without `cb`, none uses a pool. */
 /* clang-format off */

@@ -7,11 +7,11 @@
 #include "uvsched/work.h"
 
 /* A synchronous call must not start a pool. */
-#define UVS__CALL(name, pool, params, ...)                        \
-  UVS_EXTERN int uvs_redirect_##name params;                      \
-  int uvs_redirect_##name params {                                \
-    return uvs_##name(cb != NULL ? uvs_default_pool(pool) : NULL, \
-                      __VA_ARGS__);                               \
+#define UVS__CALL(name, pool, params, ...)                              \
+  UVS_EXTERN int uvs_redirect_##name params;                            \
+  int uvs_redirect_##name params {                                      \
+    UVS__CALL_TWIN(                                                     \
+        name, cb != NULL ? uvs_default_pool(pool) : NULL, __VA_ARGS__); \
   }
 
 UVS__ALL_CALLS

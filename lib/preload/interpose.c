@@ -17,9 +17,9 @@ static uvs_executor_t* executor_for(uvs_pool_kind_t kind, bool asynchronous) {
   return uvs__bind_libuv() && asynchronous ? uvs__preload_pool(kind) : NULL;
 }
 
-#define UVS__CALL(name, pool, params, ...)                          \
-  int uv_##name params {                                            \
-    return uvs_##name(executor_for(pool, cb != NULL), __VA_ARGS__); \
+#define UVS__CALL(name, pool, params, ...)                             \
+  int uv_##name params {                                               \
+    UVS__CALL_TWIN(name, executor_for(pool, cb != NULL), __VA_ARGS__); \
   }
 
 UVS__ALL_CALLS

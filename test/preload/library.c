@@ -78,6 +78,11 @@ TEST(a_synchronous_call_starts_no_thread) {
   REQUIRE_PRINTS(alone.text, UVSCHED_RUN, USER, "sync", "threads");
 }
 
+TEST(work_may_take_over_a_loop_that_has_requests) {
+  REQUIRE_PRINTS("handover\n", USER, "handover");
+  REQUIRE_PRINTS("handover\n", UVSCHED_RUN, USER, "handover");
+}
+
 TEST(a_libuv_that_a_plugin_loads_is_found) {
   site_create_empty();
   REQUIRE_PRINTS("stat\nstat\n",

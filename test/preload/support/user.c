@@ -67,6 +67,27 @@ static void meet(void) {
   uv_barrier_destroy(&barrier);
 }
 
+static void stat_and_run(uv_work_t* work) {
+  uv_fs_t req = {0};
+
+  must(uv_fs_stat(work->data, &req, "/", note_answer) == 0);
+  uv_run(work->data, UV_RUN_DEFAULT);
+  must(req.data != NULL);
+}
+
+/* A loop with a request on it goes to a thread of the pool, which adds one. */
+static void hand_a_loop_to_work(void) {
+  uv_loop_t other;
+  uv_work_t work = {.data = &other};
+  uv_fs_t req = {0};
+
+  must(uv_loop_init(&other) == 0);
+  must(uv_fs_stat(&other, &req, "/", note_answer) == 0);
+  must(uv_queue_work(&loop, &work, stat_and_run, NULL) == 0);
+  uv_run(&loop, UV_RUN_DEFAULT);
+  must(req.data != NULL && uv_loop_close(&other) == 0);
+}
+
 /* The pause only gives a shutdown that does not wait the time to show it. */
 static void work_slowly(uv_work_t* req) {
   sem_post(req->data);
@@ -122,6 +143,7 @@ static const struct {
              {"sync", stat_at_once},
              {"stuck", open_fifos},
              {"meet", meet},
+             {"handover", hand_a_loop_to_work},
              {"shutdown", shut_down_during_work},
              {"fork", fork_child},
              {"threads", print_threads},
