@@ -95,7 +95,9 @@ int uvs_cancel_req(uv_req_t* req) {
   if (request == NULL)
     return UV_EBUSY;
 
-  err = uvs_cancel(&request->task) == 0 ? 0 : UV_EBUSY;
+  /* As in libuv, a second cancel succeeds too, until the callback. */
+  request->cancelled = request->cancelled || uvs_cancel(&request->task) == 0;
+  err = request->cancelled ? 0 : UV_EBUSY;
   put_pointer(room, request);
   return err;
 }

@@ -3,11 +3,14 @@
 #ifndef UVS_ADAPT_REQUEST_H
 #define UVS_ADAPT_REQUEST_H
 
+#include <stdbool.h>
+
 #include "uvsched/task.h"
 
 typedef struct uvs__request_s uvs__request_t;
 
-/* Its maker embeds it, zeroes it, and fills in all but the rest of `task`. */
+/* Its maker embeds it, zeroes it, and fills in all but the rest of `task` and
+ * `cancelled`. */
 struct uvs__request_s {
   uvs_task_t task;     /* with a label */
   uv_req_t* req;       /* the user's, with its type set */
@@ -15,6 +18,7 @@ struct uvs__request_s {
   void (*work)(uvs__request_t* request); /* on the executor */
   /* On the loop, with 0 or why `work` did not run. It frees the request. */
   void (*done)(uvs__request_t* request, int status);
+  bool cancelled; /* for uvs_cancel_req() */
 };
 
 /* On the loop's thread. Until `done`, it keeps the loop alive, and the parts of

@@ -226,6 +226,7 @@ static void cancel(void* req, int status) {
   expire_lent();
   status = uv_cancel(req);
   printf("cancel: %s\n", outcome(status));
+  printf("again: %s\n", outcome(uv_cancel(req)));
   MUST(status == 0 && callbacks + fs_callbacks == before);
   while (callbacks + fs_callbacks == before)
     uv_run(main_loop, UV_RUN_ONCE);
