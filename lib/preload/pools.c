@@ -45,11 +45,15 @@ static int32_t read_number(uvs__setting_id_t id) {
 
 /* The advice after the message's last ';' names what only C code can set. */
 static void report_slow_request(const uvs_event_t* event, void* data) {
+  const char* advice = strrchr(event->message, ';');
+  size_t length = strlen(event->message);
+
   (void) data;
+  /* Short of memory, a message is cut before its advice. */
+  if (advice != NULL)
+    length = (size_t) (advice - event->message);
   if (event->kind == UVS_EVENT_SLOW_TASK)
-    uvs__say("uvsched: warning: %.*s",
-             (int) (strrchr(event->message, ';') - event->message),
-             event->message);
+    uvs__say("uvsched: warning: %.*s", (int) length, event->message);
 }
 
 static void configure_pool(uvs_pool_kind_t kind, const uvs_options_t* options) {
