@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "support/fixture.h"
+#include "support/race.h"
 
 typedef struct {
   uv_work_t req;
@@ -81,6 +82,57 @@ TEST_EACH(only_a_waiting_request_can_be_cancelled, 2) {
   REQUIRE_EQ(uvs_cancel_work(executor, &running.req), UV_EBUSY);
   fixture_finish();
   REQUIRE_EQ(waiting.probe.works, 0);
+}
+
+enum { START, CANCEL };
+
+static race_t race;
+static job_t contested;
+static latch_t both_ready;
+
+static int delay_the_start(uvs_task_t* task) {
+  (void) task;
+  latch_wait(&both_ready);
+  race_delay(&race, START);
+  return 0;
+}
+
+/* It goes on, so that a cancel also meets the loop as that frees the task. */
+static int cancel_until_answered(uvs_task_t* task) {
+  int err;
+
+  (void) task;
+  latch_open(&both_ready);
+  race_delay(&race, CANCEL);
+  err = uvs_cancel_req((uv_req_t*) &contested.req);
+  while (contested.probe.dones == 0)
+    uvs_cancel_req((uv_req_t*) &contested.req);
+  return err;
+}
+
+TEST(a_cancel_from_another_thread_agrees_with_the_answer) {
+  fixture_start((uvs_options_t){.threads = 2});
+  RACE_UNTIL(round, 20, race_both_won(&race)) {
+    probe_t delay = {0};
+    probe_t cancel = {0};
+
+    contested = (job_t){0};
+    both_ready = (latch_t){0};
+    REQUIRE_OK(uvs_submit(
+        uvs_worker(fx.sched, 0), &delay.task, delay_the_start, probe_done));
+    REQUIRE_OK(queue(uvs_worker(fx.sched, 0), fx.loop, &contested));
+    REQUIRE_OK(uvs_submit(uvs_worker(fx.sched, 1),
+                          &cancel.task,
+                          cancel_until_answered,
+                          probe_done));
+    REQUIRE_OK(uv_run(fx.loop, UV_RUN_DEFAULT));
+
+    REQUIRE_EQ(contested.probe.dones, 1);
+    REQUIRE_EQ(cancel.status, contested.probe.works ? UV_EBUSY : 0);
+    REQUIRE_EQ(contested.probe.status, cancel.status == 0 ? UV_ECANCELED : 0);
+    race_won(&race, cancel.status == 0 ? CANCEL : START);
+  }
+  fixture_finish();
 }
 
 TEST_EACH(a_cancel_finds_its_request_among_many, 2) {
