@@ -204,17 +204,33 @@ TEST(a_metrics_file_that_cannot_be_written_is_reported_once) {
  */
 #ifndef __SANITIZE_THREAD__
 TEST(a_forked_child_gets_pools_and_a_file_of_its_own) {
-  outcome_t outcome;
-  char path[32];
+  char parent_file[32];
+  char child_file[32];
+  child_t parent;
+  int input;
 
+  /* A leak checker would fail the child for the memory of the threads that it
+   * lacks. */
+  REQUIRE_OK(setenv("LSAN_OPTIONS", "detect_leaks=0", 1));
   site_create_empty();
-  outcome = RUN(UVSCHED_RUN, "--metrics-file=%p", USER, "stat", "fork", "stat");
-  REQUIRE_HOLDS(outcome.text, "\nfork\nstat\n");
-  REQUIRE_OK(outcome.status);
-  REQUIRE_EQ(sscanf(outcome.text, "stat\nchild %31s", path), 1);
-  REQUIRE_HOLDS(read_file(path), EXECUTED);
-  snprintf(path, sizeof(path), "%d", (int) outcome.pid);
-  REQUIRE_HOLDS(read_file(path), EXECUTED);
+  parent = start_with_input(ARGV(UVSCHED_RUN,
+                                 "--metrics-file=%p",
+                                 USER,
+                                 "stat",
+                                 "input",
+                                 "fork",
+                                 "stat"),
+                            &input);
+  snprintf(parent_file, sizeof(parent_file), "%d", (int) parent.pid);
+  /* AddressSanitizer's allocator does not survive a fork while the first
+   * write is using it. */
+  WAIT_UNTIL(inode_of(parent_file) != 0);
+  close(input);
+
+  REQUIRE_EQ(fscanf(parent.output, "stat input child %31s", child_file), 1);
+  REQUIRE_OK(child_finish(parent));
+  REQUIRE_HOLDS(read_file(child_file), EXECUTED);
+  REQUIRE_HOLDS(read_file(parent_file), EXECUTED);
   site_remove();
 }
 #endif
