@@ -18,6 +18,11 @@ UVS_EXTERN int uvs_replace_allocator(uv_malloc_func malloc_func,
                                      uv_calloc_func calloc_func,
                                      uv_free_func free_func);
 
+/* malloc() and realloc(), or their replacements, for a library that is built on
+ * this one. Release the memory with uvs_free(). */
+UVS_EXTERN void* uvs_malloc(size_t size);
+UVS_EXTERN void* uvs_realloc(void* memory, size_t size);
+
 /* Frees what the library has handed over. It is free(), or its replacement. */
 UVS_EXTERN void uvs_free(void* memory);
 

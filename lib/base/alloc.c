@@ -59,6 +59,14 @@ void uvs__free(void* memory) {
   allocator.free_func(memory);
 }
 
+void* uvs_malloc(size_t size) {
+  return uvs__malloc(size);
+}
+
+void* uvs_realloc(void* memory, size_t size) {
+  return uvs__realloc(memory, size);
+}
+
 void uvs_free(void* memory) {
   uvs__free(memory);
 }
