@@ -9,9 +9,12 @@
  * otherwise.
  *
  * A future from this library that fails with one of these has, as its value, a
- * line of text that names the cause. The future owns the text.
- *   UV_ENOTCONN    the server is unreachable, silent, loading or read-only
- *   UV_EACCES      a password is wrong or missing, or a permission is
+ * line of text that names the cause, or NULL if memory has run out. The future
+ * owns its value; one that you take is for free(), whatever the allocator.
+ *   UV_ENOTCONN    something that may pass: the server is unreachable, silent,
+ *                  loading, read-only or short of replicas, or this process is
+ *                  short of memory, descriptors or threads
+ *   UV_EACCES      a password, permission or certificate is wrong or missing
  *   UV_EPROTOTYPE  a key holds something other than a stream
  *   UV_ENOTSUP     the server is too old
  *   UV_EPROTO      any other error from the server
@@ -27,9 +30,9 @@
 extern "C" {
 #endif
 
-/* A client of one server, which adds jobs, runs them, or both. Its connections
- * live on a private loop whose thread runs no job, so that no job can keep it
- * from the server. It does not keep the host loop alive. */
+/* A client of one server or cluster, which adds jobs, runs them, or both. Its
+ * connections live on a private loop whose thread runs no job, so that no job
+ * can keep it from the server. It does not keep the host loop alive. */
 typedef struct uvs_redis_s uvs_redis_t;
 
 /* Any bytes. Those of a job also end with a NUL that `len` does not count. */
@@ -74,14 +77,15 @@ enum {
 
 /* 0 picks the default shown. Strings and streams are copied. */
 typedef struct {
-  /* The server: a host and a port, or else a path. There is no default. */
+  /* The server: a host and a port, or a path, or else the `url` of a
+   * uvs_redis_server_t. There is no default. */
   const char* host;
   int32_t port;
   const char* path;     /* of a Unix socket */
   const char* username; /* "default" */
   const char* password; /* none */
   int32_t database;
-  int32_t timeout_ms; /* reconnect if a reply takes this long; 10000 */
+  int32_t timeout_ms; /* reconnect if no byte moves for this long; 10000 */
 
   int32_t max_adds;       /* unconfirmed at one time; 65536 */
   int32_t add_timeout_ms; /* how long one waits for a connection; 30000 */
@@ -103,10 +107,57 @@ typedef struct {
   int32_t max_attempts;   /* then the job is a dead letter; 5 */
 
   uvs_event_cb on_event; /* on the node's thread, which it must not block */
-  void* data;            /* for `handler` and `on_event` */
+  void* data;            /* for `handler`, `on_event` and `credentials` */
 
   void* reserved[16]; /* must be zero */
 } uvs_redis_options_t;
+
+/* Each string must end with a NUL. Both are empty at first. */
+typedef struct {
+  char username[1024]; /* empty: "default" */
+  char password[16384];
+} uvs_redis_credentials_t;
+
+/* Fills in the credentials for one new connection. It runs on the node's
+ * thread, which it must not block: fetch tokens elsewhere, and copy the latest
+ * here. After a negative result the node tries again, as after a lost
+ * connection. */
+typedef int (*uvs_redis_credentials_cb)(uvs_redis_credentials_t* credentials,
+                                        void* data);
+
+/* The flags of a uvs_redis_server_t. */
+enum {
+  /* Use TLS, as a rediss:// URL does. */
+  UVS_REDIS_TLS = 1 << 0,
+  /* Accept any certificate, and so any impostor. For experiments only. */
+  UVS_REDIS_TLS_NO_VERIFY = 1 << 1
+};
+
+/* More ways to reach the server. All are optional. Strings are copied. */
+typedef struct {
+  /* redis[s]://[[USERNAME]:PASSWORD@]HOST[:PORT][,HOST[:PORT]...][/DATABASE]
+   * Up to 16 hosts are tried in turn: Sentinels, or members of one cluster. The
+   * port is 6379, or 26379 for a Sentinel. What the URL gives, the options must
+   * leave out. */
+  const char* url;
+  uvs_redis_credentials_cb credentials; /* instead of a fixed password */
+  uint32_t flags;
+
+  /* For TLS. The files are PEM, and the last two are read at each connection.
+   */
+  const char* tls_name;  /* what the certificate must be for; the host */
+  const char* ca_file;   /* whom to trust; the system's authorities */
+  const char* cert_file; /* this client's certificate, then its chain; none */
+  const char* key_file;  /* its key, not encrypted */
+
+  /* With this, the hosts are Sentinels that watch a primary of this name. They
+   * use TLS if the primary does, but have their own login. */
+  const char* sentinel_primary;
+  const char* sentinel_username; /* "default" */
+  const char* sentinel_password; /* none */
+
+  void* reserved[16]; /* must be zero */
+} uvs_redis_server_t;
 
 /* Start a node, without waiting for the server. It connects, and reconnects
  * whatever goes wrong, until it is closed. Its metrics are exported with those
@@ -117,6 +168,15 @@ typedef struct {
 UVS_EXTERN int uvs_redis_open(uvs_redis_t** node,
                               uvs_sched_t* sched,
                               const uvs_redis_options_t* options);
+
+/* The same, with a URL, TLS, Sentinel or changing credentials. `server` may be
+ * NULL. `on_event` names the cause of these too:
+ *   UV_EINVAL   a file for TLS cannot be used
+ *   UV_ENOTSUP  TLS is asked for, and this build has none */
+UVS_EXTERN int uvs_redis_open_ex(uvs_redis_t** node,
+                                 uvs_sched_t* sched,
+                                 const uvs_redis_options_t* options,
+                                 const uvs_redis_server_t* server);
 
 /* The outcome of the first attempt to connect, log in and join the group, or
  * UV_ECANCELED if the node closed first. The node owns this reference. */
@@ -140,6 +200,7 @@ UVS_EXTERN int uvs_redis_add(uvs_future_t** id,
  *
  * After `grace_ms` it cancels the jobs, waits for those that run to end, and
  * waits no longer for a connection. What is left undone goes to other nodes.
+ * It never waits for the lookup of a host name, whose thread may end later.
  *
  * `closed` gets a future for the caller to release, which settles after the
  * last callback: with 0, or with UV_ETIMEDOUT if the grace was not enough.
@@ -165,6 +226,7 @@ UVS_EXTERN int uvs_redis_cancelled(const uvs_redis_job_t* job);
 UVS_EXTERN size_t uvs_redis_field_size(void);
 UVS_EXTERN size_t uvs_redis_stream_size(void);
 UVS_EXTERN size_t uvs_redis_options_size(void);
+UVS_EXTERN size_t uvs_redis_server_size(void);
 
 #ifdef __cplusplus
 }

@@ -1,12 +1,13 @@
 #include "redis/options.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/un.h>
 
-enum { MOST_IN_FLIGHT = 1 << 20, LEAST_IDLE_MS = 100 };
+#include "redis/client/address.h"
+#include "redis/stream.h"
+#include "uvsched/task.h"
 
-static const char dead_suffix[] = ":dead";
+enum { MOST_IN_FLIGHT = 1 << 20, LEAST_IDLE_MS = 100 };
 
 static bool is_blank(const char* text) {
   return text == NULL || *text == '\0';
@@ -20,21 +21,45 @@ static bool is_zero(void* const* words, size_t size) {
   return true;
 }
 
-static const char* server_problem(const uvs_redis_options_t* options) {
+static const char* address_problem(const uvs_redis_options_t* options,
+                                   const char* url) {
   struct sockaddr_un address;
 
-  if (options->path == NULL) {
+  if (url != NULL) {
+    if (options->host != NULL || options->port != 0 || options->path != NULL)
+      return "with a url, give no host, port or path";
+  } else if (options->path == NULL) {
     if (is_blank(options->host) || options->port < 1 || options->port > 65535)
-      return "give a host and a port from 1 to 65535, or else a path";
+      return "give a host and a port from 1 to 65535, or else a path or a url";
+    /* Events show the host, so it must not be a URL with a password. */
+    if (strpbrk(options->host, "@/") != NULL ||
+        strlen(options->host) >= UVS__REDIS_HOST_SIZE)
+      return "host is no name or address; a URL goes in the option url";
   } else if (options->host != NULL || options->port != 0) {
     return "give a host and a port, or a path, but not both";
   } else if (is_blank(options->path) ||
              strlen(options->path) >= sizeof(address.sun_path)) {
     return "path is empty, or too long for a Unix socket";
   }
+  return NULL;
+}
 
-  if (options->username != NULL && options->password == NULL)
-    return "username needs a password";
+static const char* server_problem(const uvs_redis_server_t* server) {
+  uint32_t known = UVS_REDIS_TLS | UVS_REDIS_TLS_NO_VERIFY;
+
+  if (!is_zero(server->reserved, sizeof(server->reserved)) ||
+      (server->flags & ~known) != 0)
+    return "a flag or a reserved field is unknown to this version";
+  if ((server->cert_file == NULL) != (server->key_file == NULL))
+    return "give both cert_file and key_file, or neither";
+  /* OpenSSL would take it to mean that any name will do. */
+  if (server->tls_name != NULL && is_blank(server->tls_name))
+    return "tls_name is empty";
+  if (server->sentinel_username != NULL && server->sentinel_password == NULL)
+    return "sentinel_username needs a sentinel_password";
+  if ((server->sentinel_primary != NULL || server->sentinel_password != NULL) &&
+      is_blank(server->sentinel_primary))
+    return "Sentinels need the name of a primary, in sentinel_primary";
   return NULL;
 }
 
@@ -83,9 +108,12 @@ static const char* consumer_problem(const uvs_redis_options_t* options) {
   return problem;
 }
 
-const char* uvs__redis_options_problem(const uvs_redis_options_t* options) {
-  const char* problem = server_problem(options);
+const char* uvs__redis_options_problem(const uvs_redis_options_t* options,
+                                       const uvs_redis_server_t* server) {
+  const char* problem = address_problem(options, server->url);
 
+  if (problem == NULL)
+    problem = server_problem(server);
   if (problem != NULL)
     return problem;
   if (!is_zero(options->reserved, sizeof(options->reserved)) ||
@@ -102,79 +130,6 @@ const char* uvs__redis_options_problem(const uvs_redis_options_t* options) {
   return consumer_problem(options);
 }
 
-/* With no `memory`, it only measures. */
-typedef struct {
-  char* memory;
-  size_t used;
-} arena_t;
-
-static const char* keep(arena_t* arena, const char* text, const char* suffix) {
-  char* copy = arena->memory != NULL ? arena->memory + arena->used : NULL;
-
-  if (text == NULL)
-    return NULL;
-
-  if (copy != NULL)
-    stpcpy(stpcpy(copy, text), suffix);
-  arena->used += strlen(text) + strlen(suffix) + 1;
-  return copy;
-}
-
-static void keep_strings(uvs_redis_t* node,
-                         const uvs_redis_options_t* given,
-                         arena_t* arena) {
-  uvs_redis_options_t* options = &node->options;
-
-  options->host = keep(arena, given->host, "");
-  options->path = keep(arena, given->path, "");
-  options->username =
-      keep(arena, given->username != NULL ? given->username : "default", "");
-  options->password = keep(arena, given->password, "");
-  options->group = keep(arena, given->group, "");
-  options->name =
-      keep(arena, given->name != NULL ? given->name : given->group, "");
-
-  for (size_t i = 0; i < given->stream_count; i++) {
-    const uvs_redis_stream_t* stream = &given->streams[i];
-
-    node->sources[i] = (uvs__redis_source_t){
-        .node = node,
-        .name = keep(arena, stream->name, ""),
-        .dead_letter = stream->dead_letter != NULL
-                           ? keep(arena, stream->dead_letter, "")
-                           : keep(arena, stream->name, dead_suffix),
-        .priority = stream->priority};
-  }
-}
-
-static void default_to(int32_t* option, int32_t value) {
-  if (*option == 0)
-    *option = value;
-}
-
-int uvs__redis_options_copy(uvs_redis_t* node,
-                            const uvs_redis_options_t* options) {
-  arena_t arena = {0};
-
-  node->options = *options;
-  node->options.streams = NULL;
-  default_to(&node->options.timeout_ms, 10000);
-  default_to(&node->options.max_adds, 65536);
-  default_to(&node->options.add_timeout_ms, 30000);
-  default_to(&node->options.max_in_flight, 64);
-  default_to(&node->options.claim_idle_ms, 30000);
-  default_to(&node->options.retry_delay_ms, 1000);
-  default_to(&node->options.max_attempts, 5);
-
-  keep_strings(node, options, &arena);
-  node->strings = malloc(arena.used);
-  if (node->strings == NULL)
-    return UV_ENOMEM;
-
-  keep_strings(node, options, &(arena_t){.memory = node->strings});
-  return 0;
-}
-
 size_t uvs_redis_field_size(void) {
   return sizeof(uvs_redis_field_t);
 }
@@ -185,4 +140,8 @@ size_t uvs_redis_stream_size(void) {
 
 size_t uvs_redis_options_size(void) {
   return sizeof(uvs_redis_options_t);
+}
+
+size_t uvs_redis_server_size(void) {
+  return sizeof(uvs_redis_server_t);
 }

@@ -1,228 +1,216 @@
 #include "redis/outcome.h"
 
+#include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-#include "redis/job.h"
-#include "redis/report.h"
+#include "redis/node.h"
+#include "redis/pending.h"
 
 typedef uvs__redis_job_t job_t;
+typedef uvs__redis_connection_t connection_t;
 
-static void move(job_t* job, uvs__redis_jobs_t* from, uvs__redis_jobs_t* to) {
-  TAILQ_REMOVE(from, job, link);
-  TAILQ_INSERT_TAIL(to, job, link);
+static job_t* first_in(const uvs_redis_t* node, uvs__redis_stage_t stage) {
+  return uvs__redis_list_first(&node->jobs.in[stage]);
 }
 
-static void forget(uvs__redis_jobs_t* list, job_t* job, size_t count) {
-  job_t* next;
+/* Replies come in order, so one about `last` covers the jobs before it. */
+static void free_through(job_t* last) {
+  const uvs_redis_t* node = last->stream->node;
+  job_t* job;
 
-  for (; job != NULL && count > 0; job = next, count--) {
-    next = TAILQ_NEXT(job, link);
-    TAILQ_REMOVE(list, job, link);
-    free(job);
-  }
+  while ((job = first_in(node, UVS__REDIS_REPORTED)) != last)
+    uvs__redis_job_free(job);
+  uvs__redis_job_free(last);
 }
 
-static void on_deleted(redisAsyncContext* context, void* reply, void* stream) {
-  uvs__redis_expect(context, reply, REDIS_REPLY_INTEGER, "XDEL", stream);
+static void on_deleted(connection_t* connection,
+                       const redisReply* reply,
+                       void* arg) {
+  const job_t* job = arg;
+
+  uvs__redis_expect(
+      connection, reply, REDIS_REPLY_INTEGER, "XDEL", job->view.stream);
 }
 
 /* Any count will do: another node may have done the job too. */
-static void on_acknowledged(redisAsyncContext* context,
-                            void* reply,
+static void on_acknowledged(connection_t* connection,
+                            const redisReply* reply,
                             void* arg) {
-  job_t* job = arg;
+  job_t* last = arg;
 
   if (uvs__redis_expect(
-          context, reply, REDIS_REPLY_INTEGER, "XACK", job->view.stream))
-    forget(&job->source->node->told, job, job->batch);
+          connection, reply, REDIS_REPLY_INTEGER, "XACK", last->view.stream))
+    free_through(last);
 }
 
-/* One command for `first` and the like of it that follow. */
-static void acknowledge(uvs_redis_t* node, job_t* first) {
-  bool deletes = (node->options.flags & UVS_REDIS_DELETE) != 0;
-  const char* stream = first->view.stream;
+/* One command for `job` and the like of it that follow. */
+static void acknowledge(uvs_redis_t* node, job_t* job) {
+  bool deletes = (node->config.options.flags & UVS_REDIS_DELETE) != 0;
   uvs__redis_command_t xack = {0};
   uvs__redis_command_t xdel = {0};
-  job_t* job = first;
+  size_t count = 0;
+  job_t* last;
 
-  UVS__REDIS_WORDS(&xack, "XACK", stream, node->options.group);
+  UVS__REDIS_WORDS(&xack, "XACK", job->view.stream, node->config.options.group);
   if (deletes)
-    UVS__REDIS_WORDS(&xdel, "XDEL", stream);
+    UVS__REDIS_WORDS(&xdel, "XDEL", job->view.stream);
 
-  first->batch = 0;
   do {
     UVS__REDIS_WORDS(&xack, job->view.id);
     if (deletes)
       UVS__REDIS_WORDS(&xdel, job->view.id);
-    move(job, &node->ended, &node->told);
-    job = TAILQ_FIRST(&node->ended);
-  } while (++first->batch < UVS__REDIS_MAX_BATCH && job != NULL &&
-           job->source == first->source && job->outcome == first->outcome);
+    uvs__redis_job_reported(job);
+    last = job;
+    job = first_in(node, UVS__REDIS_ENDED);
+  } while (++count < UVS__REDIS_MAX_BATCH && job != NULL &&
+           job->stream == last->stream && job->outcome == last->outcome);
 
   /* First, so that the answer to XACK stands for both. */
   if (deletes)
-    uvs__redis_send(&node->session.main, &xdel, on_deleted, (void*) stream);
-  uvs__redis_send(&node->session.main, &xack, on_acknowledged, first);
+    uvs__redis_send(&node->control, &xdel, on_deleted, last);
+  uvs__redis_send(&node->control, &xack, on_acknowledged, last);
 }
 
-static void on_released(redisAsyncContext* context, void* reply, void* arg) {
+static void on_released(connection_t* connection,
+                        const redisReply* reply,
+                        void* arg) {
   job_t* job = arg;
 
   if (uvs__redis_expect(
-          context, reply, REDIS_REPLY_ARRAY, "XCLAIM", job->view.stream))
-    forget(&job->source->node->told, job, 1);
+          connection, reply, REDIS_REPLY_ARRAY, "XCLAIM", job->view.stream))
+    free_through(job);
 }
 
-/* Backdates the entry so that it turns idle when its next attempt is due. The
- * wait then takes no room on any node, and outlives this one. */
+static uint32_t attempts_used(const job_t* job) {
+  bool counts = job->started && job->outcome != UVS__REDIS_GIVE_BACK;
+
+  return counts ? job->view.attempt : job->view.attempt - 1;
+}
+
+static uint64_t delay_ms(const job_t* job) {
+  const uvs_redis_options_t* options = &job->stream->node->config.options;
+  uint32_t doublings = job->view.attempt - 1;
+
+  if (job->outcome == UVS__REDIS_RETRY)
+    return (uint64_t) options->retry_delay_ms
+           << (doublings < 31 ? doublings : 31);
+  return job->outcome == UVS__REDIS_POSTPONE ? (uint64_t) options->claim_idle_ms
+                                             : 0;
+}
+
 static void release(uvs_redis_t* node, job_t* job) {
-  uint64_t idle_ms = (uint64_t) node->options.claim_idle_ms;
-  uint32_t used = job->view.attempt - 1;
   uvs__redis_command_t command = {0};
-  uvs__redis_number_t idle;
-  uvs__redis_number_t deliveries;
 
-  if (job->outcome == UVS__REDIS_RETRY) {
-    uint64_t delay_ms = (uint64_t) node->options.retry_delay_ms
-                        << (used < 31 ? used : 31);
-
-    idle_ms -= delay_ms < idle_ms ? delay_ms : idle_ms;
-    used++;
-  }
-
-  idle = uvs__redis_number(idle_ms);
-  deliveries = uvs__redis_number(used);
-  UVS__REDIS_WORDS(&command, "XCLAIM", job->view.stream, node->options.group);
-  UVS__REDIS_WORDS(&command, UVS__REDIS_NOBODY, "0", job->view.id, "JUSTID");
-  UVS__REDIS_WORDS(&command, "IDLE", idle.text, "RETRYCOUNT", deliveries.text);
-  move(job, &node->ended, &node->told);
-  uvs__redis_send(&node->session.main, &command, on_released, job);
+  uvs__redis_release_command(
+      &command, job->stream, job->view.id, attempts_used(job), delay_ms(job));
+  uvs__redis_job_reported(job);
+  uvs__redis_send(&node->control, &command, on_released, job);
 }
+
+typedef struct {
+  char text[48];
+} failure_t;
 
 /* A job that was never started here had used up its attempts before. */
-static uint32_t attempts_made(const job_t* job) {
-  return job->started ? job->view.attempt : job->view.attempt - 1;
+static failure_t failure_of(const job_t* job) {
+  failure_t failure = {"abandoned"};
+
+  if (job->started)
+    uv_err_name_r(job->status, failure.text, sizeof(failure.text));
+  return failure;
 }
 
-static void describe_failure(const job_t* job, char* text, size_t size) {
-  if (job->started)
-    uv_err_name_r(job->status, text, size);
+static void add_dead_letter(uvs_redis_t* node, job_t* job) {
+  failure_t failure = failure_of(job);
+  char attempts[16];
+  const char* const more[] = {"uvsched.stream",
+                              job->view.stream,
+                              "uvsched.id",
+                              job->view.id,
+                              "uvsched.attempts",
+                              attempts,
+                              "uvsched.error",
+                              failure.text,
+                              NULL};
+  uvs_future_t* added;
+
+  snprintf(attempts, sizeof(attempts), "%" PRIu32, attempts_used(job));
+  if (uvs__redis_add_dead_letter(
+          &added, node, job->stream->dead_letter, &job->view, more) == 0)
+    uvs__redis_job_dead_lettering(job, added);
   else
-    snprintf(text, size, "abandoned");
+    uvs__redis_job_ended(job, UVS__REDIS_POSTPONE);
 }
 
 /* Only now may the entry be acknowledged. A transaction would not do: Redis
- * carries on with one after a command of it has failed. */
-static void on_buried(redisAsyncContext* context, void* answer, void* arg) {
-  const redisReply* reply = answer;
-  uvs__redis_fault_t fault = {0};
-  job_t* job = arg;
-  uvs_redis_t* node = job->source->node;
-  char failure[48];
+ * carries on with one after a command of it has failed, and in a cluster the
+ * two streams may be on different servers. */
+static void on_dead_letter_stored(uvs_redis_t* node, job_t* job) {
+  failure_t failure = failure_of(job);
 
-  if (!uvs__redis_heard(context, reply))
-    return;
-
-  if (reply->type != REDIS_REPLY_STRING) {
-    uvs__redis_fault_reply(&fault, reply, "XADD", job->source->dead_letter);
-    UVS__REDIS_REPORT(node,
-                      UVS_REDIS_REFUSED,
-                      "job %s of \"%.200s\" is out of attempts, but stays "
-                      "pending: %s",
-                      job->view.id,
-                      job->view.stream,
-                      fault.text);
-    forget(&node->told, job, 1);
-    return;
-  }
-
-  job->outcome = UVS__REDIS_ACKNOWLEDGE;
-  move(job, &node->told, &node->ended);
-  uvs_meter_add(node->meters[UVS__REDIS_DEAD_LETTERED], 1);
-  describe_failure(job, failure, sizeof(failure));
-  UVS__REDIS_REPORT(node,
+  uvs__redis_job_ended(job, UVS__REDIS_ACKNOWLEDGE);
+  uvs_meter_add(node->meters.of[UVS__REDIS_DEAD_LETTERED], 1);
+  uvs__redis_report(node,
                     UVS_REDIS_DEAD_LETTER,
-                    "job %s of \"%.200s\" went to \"%.200s\" after attempt %u: "
-                    "%s",
+                    "job %s of \"%.200s\" went to \"%.200s\" after attempt "
+                    "%" PRIu32 ": %s",
                     job->view.id,
                     job->view.stream,
-                    job->source->dead_letter,
-                    (unsigned) attempts_made(job),
-                    failure);
+                    job->stream->dead_letter,
+                    attempts_used(job),
+                    failure.text);
 }
 
-static void bury(uvs_redis_t* node, job_t* job) {
-  uvs__redis_number_t attempts = uvs__redis_number(attempts_made(job));
-  uvs__redis_command_t command = {0};
-  char failure[48];
+static void on_dead_letter_failed(uvs_redis_t* node, job_t* job) {
+  const char* why = uvs_future_value(job->dead_letter);
 
-  describe_failure(job, failure, sizeof(failure));
-  UVS__REDIS_WORDS(&command, "XADD", job->source->dead_letter, "*");
-  uvs__redis_fields(&command, job->fields, job->view.field_count);
-  UVS__REDIS_WORDS(&command, "uvsched.stream", job->view.stream);
-  UVS__REDIS_WORDS(&command, "uvsched.id", job->view.id);
-  UVS__REDIS_WORDS(&command, "uvsched.attempts", attempts.text);
-  UVS__REDIS_WORDS(&command, "uvsched.error", failure);
-  move(job, &node->ended, &node->told);
-  uvs__redis_send(&node->session.main, &command, on_buried, job);
+  uvs__redis_report(node,
+                    UVS_REDIS_REFUSED,
+                    "job %s of \"%.200s\" is out of attempts, but stays "
+                    "pending: %s",
+                    job->view.id,
+                    job->view.stream,
+                    why != NULL ? why : "out of memory");
+  uvs__redis_job_ended(job, UVS__REDIS_POSTPONE);
+}
+
+void uvs__redis_outcomes_collect(uvs_redis_t* node) {
+  job_t* job;
+
+  while ((job = first_in(node, UVS__REDIS_DEAD_LETTERING)) != NULL &&
+         uvs_future_status(job->dead_letter) != UVS_PENDING) {
+    if (uvs_future_status(job->dead_letter) == 0)
+      on_dead_letter_stored(node, job);
+    else
+      on_dead_letter_failed(node, job);
+  }
 }
 
 void uvs__redis_outcomes_send(uvs_redis_t* node) {
-  while (!TAILQ_EMPTY(&node->ended)) {
-    job_t* job = TAILQ_FIRST(&node->ended);
+  job_t* job;
 
+  while ((job = first_in(node, UVS__REDIS_ENDED)) != NULL) {
     if (job->outcome == UVS__REDIS_ACKNOWLEDGE)
       acknowledge(node, job);
-    else if (job->outcome == UVS__REDIS_BURY)
-      bury(node, job);
+    else if (job->outcome == UVS__REDIS_MAKE_DEAD_LETTER)
+      add_dead_letter(node, job);
     else
       release(node, job);
   }
 }
 
 void uvs__redis_outcomes_requeue(uvs_redis_t* node) {
-  TAILQ_CONCAT(&node->ended, &node->told, link);
+  job_t* job;
+
+  while ((job = first_in(node, UVS__REDIS_REPORTED)) != NULL)
+    uvs__redis_job_ended(job, job->outcome);
 }
 
-void uvs__redis_outcomes_abandon(uvs_redis_t* node) {
-  forget(&node->ended, TAILQ_FIRST(&node->ended), SIZE_MAX);
-}
+size_t uvs__redis_outcomes_abandon(uvs_redis_t* node) {
+  size_t count = 0;
+  job_t* job;
 
-static void on_renewed(redisAsyncContext* context, void* reply, void* stream) {
-  uvs__redis_expect(context, reply, REDIS_REPLY_ARRAY, "XCLAIM", stream);
-}
-
-/* With JUSTID, a claim does not count as a delivery. */
-static void send_renewal(const uvs__redis_source_t* source,
-                         uvs__redis_command_t* command) {
-  UVS__REDIS_WORDS(command, "JUSTID");
-  uvs__redis_send(
-      &source->node->session.main, command, on_renewed, (void*) source->name);
-}
-
-void uvs__redis_renew(uvs_redis_t* node, uint64_t age_ms) {
-  const uvs__redis_source_t* source = NULL;
-  uint64_t now = uv_now(&node->loop);
-  uvs__redis_command_t command = {0};
-
-  for (job_t* job = TAILQ_FIRST(&node->running); job != NULL;
-       job = TAILQ_NEXT(job, link)) {
-    if (now - job->renewed < age_ms)
-      continue;
-
-    if (command.count > 0 &&
-        (job->source != source || command.count >= UVS__REDIS_MAX_BATCH))
-      send_renewal(source, &command);
-    if (command.count == 0) {
-      source = job->source;
-      UVS__REDIS_WORDS(&command, "XCLAIM", source->name, node->options.group);
-      UVS__REDIS_WORDS(&command, node->consumer, "0");
-    }
-    UVS__REDIS_WORDS(&command, job->view.id);
-    job->renewed = now;
-  }
-
-  if (command.count > 0)
-    send_renewal(source, &command);
+  for (; (job = first_in(node, UVS__REDIS_ENDED)) != NULL; count++)
+    uvs__redis_job_free(job);
+  return count;
 }

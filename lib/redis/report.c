@@ -2,7 +2,12 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+#include "redis/node.h"
+
+enum { MESSAGE_SIZE = 1280 };
 
 static const uvs_meter_options_t meters[UVS__REDIS_METERS] = {
     [UVS__REDIS_SUCCEEDED] = {.name = "redis.jobs.succeeded",
@@ -25,62 +30,76 @@ static const uvs_meter_options_t meters[UVS__REDIS_METERS] = {
                               .type = UVS_METRIC_GAUGE},
 };
 
-static size_t name_server(char* text,
-                          size_t size,
-                          const uvs_redis_options_t* options) {
-  if (options->path != NULL)
-    return (size_t) snprintf(text, size, "redis %.255s: ", options->path);
-  if (options->host != NULL)
-    return (size_t) snprintf(
-        text, size, "redis %.255s:%d: ", options->host, (int) options->port);
-  return (size_t) snprintf(text, size, "redis: ");
-}
-
-void uvs__redis_report(const uvs_sched_t* sched,
-                       const uvs_redis_options_t* options,
-                       const char* label,
-                       const char* format,
-                       ...) {
+static void emit(const uvs_sched_t* sched,
+                 const uvs_redis_options_t* options,
+                 const char* label,
+                 char* message) {
   bool passing = strcmp(label, UVS_REDIS_DISCONNECTED) == 0 ||
                  strcmp(label, UVS_REDIS_RECONNECTED) == 0;
-  char message[1280];
   uvs_event_t event = {.kind = UVS_EVENT_REDIS,
                        .level = passing ? UVS_LEVEL_WARN : UVS_LEVEL_ERROR,
                        .sched_name = uvs_sched_name(sched),
                        .thread = -1,
                        .label = label,
                        .message = message};
+
+  uvs__redis_sanitize(message);
+  if (options->on_event != NULL)
+    options->on_event(&event, options->data);
+}
+
+void uvs__redis_report(const uvs_redis_t* node,
+                       const char* label,
+                       const char* format,
+                       ...) {
+  uvs__redis_address_text_t server =
+      uvs__redis_address_text(&node->session.server);
+  char message[MESSAGE_SIZE];
+  size_t used =
+      (size_t) snprintf(message, sizeof(message), "redis %s: ", server.text);
   va_list args;
-  size_t used;
 
-  if (options->on_event == NULL)
-    return;
-
-  used = name_server(message, sizeof(message), options);
   va_start(args, format);
   vsnprintf(message + used, sizeof(message) - used, format, args);
   va_end(args);
-  uvs__redis_mask(message);
-  options->on_event(&event, options->data);
+  emit(node->sched, &node->config.options, label, message);
+}
+
+void uvs__redis_report_bad_options(const uvs_sched_t* sched,
+                                   const uvs_redis_options_t* options,
+                                   const char* problem) {
+  char message[MESSAGE_SIZE];
+
+  snprintf(message, sizeof(message), "redis: %s", problem);
+  emit(sched, options, UVS_REDIS_REFUSED, message);
+}
+
+/* The one thing that does not come from uvs_malloc(): programs take these
+ * values and pass them to free(), whichever allocator they gave the library. */
+void uvs__redis_settle(uvs_promise_t* promise, int status, const char* text) {
+  char* value = strdup(text);
+
+  uvs_promise_settle(
+      promise, value == NULL && status == 0 ? UV_ENOMEM : status, value, free);
 }
 
 int uvs__redis_meters_create(uvs_redis_t* node) {
   int err = 0;
 
-  if (node->options.stream_count == 0)
+  if (node->config.options.stream_count == 0)
     return 0;
 
   for (int i = 0; i < UVS__REDIS_METERS && err == 0; i++) {
     uvs_meter_options_t options = meters[i];
 
     options.label_name = "node";
-    options.label_value = node->options.name;
-    err = uvs_meter_create(&node->meters[i], node->sched, &options);
+    options.label_value = node->config.options.name;
+    err = uvs_meter_create(&node->meters.of[i], node->sched, &options);
   }
   return err;
 }
 
 void uvs__redis_meters_destroy(uvs_redis_t* node) {
   for (int i = 0; i < UVS__REDIS_METERS; i++)
-    uvs_meter_destroy(node->meters[i]);
+    uvs_meter_destroy(node->meters.of[i]);
 }

@@ -1,223 +1,272 @@
 #include "redis/session.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#include "redis/add.h"
+#include "redis/group.h"
+#include "redis/node.h"
 #include "redis/outcome.h"
-#include "redis/report.h"
 
-/* Before 7.0, a deleted entry stays pending however often it is claimed. */
-enum { OLDEST_SERVER = 7 };
-enum { FIRST_BACKOFF_MS = 50, LAST_BACKOFF_MS = 2000 };
+enum {
+  FIRST_BACKOFF_MS = 50,
+  LAST_BACKOFF_MS = 2000,
+  MAX_REDIRECTS = 4, /* in one round */
+  /* A primary that is being replaced may accept writes for seconds more, and
+   * they are lost. So the Sentinel is asked again, this often. */
+  SENTINEL_POLL_MS = 1000,
+  /* The server looks at the timeouts of blocked reads only now and then. */
+  BLOCK_SLACK_MS = 1000
+};
 
-/* From HELLO's flat list of names and values. */
-static const char* version_in(const redisReply* reply) {
-  for (size_t i = 0; i + 1 < reply->elements; i += 2) {
-    const redisReply* name = reply->element[i];
-    const redisReply* value = reply->element[i + 1];
+typedef uvs__redis_connection_t connection_t;
+typedef uvs__redis_session_t session_t;
 
-    if (name->type == REDIS_REPLY_STRING && value->type == REDIS_REPLY_STRING &&
-        strcmp(name->str, "version") == 0)
-      return value->str;
+static bool uses_sentinel(const uvs_redis_t* node) {
+  return node->config.server.sentinel_primary != NULL;
+}
+
+static void open_connections(uvs_redis_t* node,
+                             const uvs__redis_address_t* server) {
+  const uvs__redis_login_t* login = &node->config.login;
+
+  node->session.state = UVS__REDIS_JOINING;
+  node->session.server = *server;
+  uvs__redis_pool_open(&node->producer.pool, &node->network, login, server);
+  if (node->config.options.stream_count == 0)
+    return;
+
+  uvs__redis_connection_open(&node->control, &node->network, login, server);
+  uvs__redis_connection_open(&node->reading, &node->network, login, server);
+  uvs__redis_group_join(node);
+}
+
+static void ask_sentinel(uvs_redis_t* node) {
+  session_t* session = &node->session;
+
+  session->asked_at = uv_now(&node->loop);
+  uvs__redis_sentinel_ask(&session->sentinel,
+                          &node->network,
+                          &node->config.sentinel_login,
+                          &session->hosts[session->current],
+                          node->config.server.sentinel_primary);
+}
+
+static void attempt(uv_timer_t* timer) {
+  uvs_redis_t* node = timer->data;
+  session_t* session = &node->session;
+
+  session->attempts++;
+  if (uses_sentinel(node)) {
+    session->state = UVS__REDIS_LOCATING;
+    session->server = session->hosts[session->current];
+    ask_sentinel(node);
+  } else {
+    open_connections(node, &session->hosts[session->current]);
+  }
+}
+
+void uvs__redis_session_start(uvs_redis_t* node) {
+  const uvs__redis_url_t* url = &node->config.url;
+  session_t* session = &node->session;
+
+  memcpy(session->hosts, url->hosts, sizeof(url->hosts));
+  session->host_count = url->host_count;
+  session->backoff_ms = FIRST_BACKOFF_MS;
+  uv_timer_init(&node->loop, &session->retry);
+  session->retry.data = node;
+  attempt(&session->retry);
+}
+
+static void come_up(uvs_redis_t* node) {
+  session_t* session = &node->session;
+
+  session->state = UVS__REDIS_UP;
+  session->up_since = uv_now(&node->loop);
+  uvs_meter_set(node->meters.of[UVS__REDIS_CONNECTED],
+                node->jobs.refusal != UV_ESHUTDOWN);
+
+  if (session->outage.status != 0)
+    uvs__redis_report(node, UVS_REDIS_RECONNECTED, "connected");
+  uvs__redis_error_clear(&session->outage);
+  uvs_promise_settle(node->ready_promise, 0, NULL, NULL);
+}
+
+/* The first of the connections that the session needs to have failed, or NULL.
+ * Once the primary is known, a Sentinel is not among them. */
+static const connection_t* failed_connection(const uvs_redis_t* node) {
+  const connection_t* needed[] = {
+      &node->control, &node->reading, &node->producer.pool.first};
+
+  if (node->session.state == UVS__REDIS_LOCATING)
+    needed[0] = &node->session.sentinel.connection;
+  for (size_t i = 0; i < sizeof(needed) / sizeof(*needed); i++) {
+    if (needed[i]->error.status != 0)
+      return needed[i];
   }
   return NULL;
 }
 
-static void on_hello(redisAsyncContext* context, void* reply, void* fault) {
-  const char* version;
-
-  if (!uvs__redis_heard(context, reply))
-    return;
-
-  /* That error goes on to quote the arguments, the password among them. */
-  if (uvs__redis_is_error(reply, "ERR unknown command"))
-    version = "5 or older";
-  else
-    version = version_in(reply);
-
-  if (version == NULL)
-    uvs__redis_fault_reply(fault, reply, "HELLO", NULL);
-  else if (strtol(version, NULL, 10) < OLDEST_SERVER)
-    uvs__redis_fault(fault,
-                     UV_ENOTSUP,
-                     "the server is too old: it has version %s, and 7.0 is "
-                     "needed",
-                     version);
+static void for_each_connection(uvs_redis_t* node, void (*cb)(connection_t*)) {
+  cb(&node->session.sentinel.connection);
+  cb(&node->control);
+  cb(&node->reading);
+  for (size_t i = 0; i < node->producer.pool.count; i++)
+    cb(node->producer.pool.connections[i]);
 }
 
-static void on_selected(redisAsyncContext* context, void* reply, void* arg) {
-  (void) arg;
-  uvs__redis_expect(context, reply, REDIS_REPLY_STATUS, "SELECT", NULL);
-}
+void uvs__redis_session_receive(uvs_redis_t* node) {
+  session_t* session = &node->session;
 
-static void greet(uvs_redis_t* node, uvs__redis_wire_t* wire) {
-  const uvs_redis_options_t* options = &node->options;
-  uvs__redis_number_t database =
-      uvs__redis_number((uint64_t) options->database);
-  uvs__redis_command_t command = {0};
-
-  if (wire->fault->status != 0)
-    return;
-
-  uvs__redis_wire_open(wire, &node->loop, options);
-  UVS__REDIS_WORDS(&command, "HELLO", "2");
-  if (options->password != NULL)
-    UVS__REDIS_WORDS(&command, "AUTH", options->username, options->password);
-  uvs__redis_send(wire, &command, on_hello, wire->fault);
-
-  if (options->database != 0) {
-    UVS__REDIS_WORDS(&command, "SELECT", database.text);
-    uvs__redis_send(wire, &command, on_selected, NULL);
-  }
-}
-
-/* A server that is out of memory refuses even to find that the group exists,
- * and needs its consumers more than ever. If it does not, a read will say. */
-static void on_joined(redisAsyncContext* context, void* answer, void* arg) {
-  const uvs__redis_source_t* source = arg;
-  const redisReply* reply = answer;
-
-  if (uvs__redis_heard(context, reply) && reply->type != REDIS_REPLY_STATUS &&
-      !uvs__redis_is_error(reply, "BUSYGROUP") &&
-      !uvs__redis_is_error(reply, "OOM"))
-    uvs__redis_fault_reply(
-        &source->node->session.fault, reply, "XGROUP CREATE", source->name);
-}
-
-/* Not before the greeting is answered: after a failed HELLO or SELECT, this
- * would run as another user or in another database. */
-static void join(uvs_redis_t* node) {
-  for (size_t i = 0; i < node->options.stream_count; i++) {
-    uvs__redis_source_t* source = &node->sources[i];
-    uvs__redis_command_t command = {0};
-
-    UVS__REDIS_WORDS(&command, "XGROUP", "CREATE", source->name);
-    UVS__REDIS_WORDS(&command, node->options.group, "0", "MKSTREAM");
-    uvs__redis_send(&node->session.main, &command, on_joined, source);
-  }
-  node->session.state = UVS__REDIS_JOINING;
-}
-
-static void dial(uv_timer_t* timer) {
-  uvs_redis_t* node = timer->data;
-
-  node->session.state = UVS__REDIS_GREETING;
-  greet(node, &node->session.main);
-  if (node->options.stream_count > 0)
-    greet(node, &node->session.blocking);
-}
-
-void uvs__redis_session_start(uvs_redis_t* node) {
-  uvs__redis_session_t* session = &node->session;
-
-  session->main.fault = &session->fault;
-  session->blocking.fault = &session->fault;
-  session->backoff_ms = FIRST_BACKOFF_MS;
-  uv_timer_init(&node->loop, &session->retry);
-  session->retry.data = node;
-  dial(&session->retry);
-}
-
-static void come_up(uvs_redis_t* node) {
-  uvs__redis_session_t* session = &node->session;
-
-  session->state = UVS__REDIS_UP;
-  session->up_since = uv_now(&node->loop);
-  uvs_meter_set(node->meters[UVS__REDIS_CONNECTED], 1);
-  uvs__redis_renew(node, 0);
-
-  if (session->outage.status != 0)
-    UVS__REDIS_REPORT(node, UVS_REDIS_RECONNECTED, "connected");
-  session->outage = (uvs__redis_fault_t){0};
-  uvs_promise_settle(node->ready_promise, 0, NULL, NULL);
-}
-
-static bool all_answered(const uvs__redis_session_t* session) {
-  return session->fault.status == 0 && session->main.unanswered == 0 &&
-         session->blocking.unanswered == 0;
-}
-
-void uvs__redis_session_check(uvs_redis_t* node) {
-  uvs__redis_session_t* session = &node->session;
-
-  uvs__redis_wire_check(&session->main);
-  uvs__redis_wire_check(&session->blocking);
-  if (session->state == UVS__REDIS_GREETING && all_answered(session))
-    join(node);
-  if (session->state == UVS__REDIS_JOINING && all_answered(session))
+  for_each_connection(node, uvs__redis_connection_receive);
+  if (session->state == UVS__REDIS_LOCATING &&
+      session->sentinel.primary.port != 0)
+    open_connections(node, &session->sentinel.primary);
+  if (session->state == UVS__REDIS_JOINING && failed_connection(node) == NULL &&
+      node->control.unanswered == 0 && node->reading.unanswered == 0 &&
+      node->producer.pool.first.unanswered == 0)
     come_up(node);
 }
 
-static void hang_up(uvs_redis_t* node) {
-  uvs__redis_wire_close(&node->session.main);
-  uvs__redis_wire_close(&node->session.blocking);
-  uvs__redis_outcomes_requeue(node);
-  uvs__redis_adds_requeue(node);
-  uvs_meter_set(node->meters[UVS__REDIS_CONNECTED], 0);
-  node->intake.busy = false;
+static void disconnect(uvs_redis_t* node) {
   node->session.state = UVS__REDIS_DOWN;
+  uvs__redis_sentinel_close(&node->session.sentinel);
+  uvs__redis_connection_close(&node->control);
+  uvs__redis_connection_close(&node->reading);
+  uvs__redis_producer_disconnect(node);
+  uvs__redis_outcomes_requeue(node);
+  uvs__redis_leases_reset(node);
+  uvs_meter_set(node->meters.of[UVS__REDIS_CONNECTED], 0);
 }
 
-/* The clock's low digits keep many nodes from returning at one instant. */
-static void dial_later(uvs__redis_session_t* session) {
+/* A node that runs jobs must be back in time to renew them. The clock's low
+ * digits keep many nodes from returning at one instant. */
+static void retry_later(uvs_redis_t* node) {
+  session_t* session = &node->session;
   uint64_t half = session->backoff_ms / 2;
 
-  uv_timer_start(&session->retry, dial, half + uv_hrtime() / 1000 % half, 0);
+  uv_timer_start(&session->retry, attempt, half + uv_hrtime() / 1000 % half, 0);
+  session->attempts = 0;
   session->backoff_ms *= 2;
   if (session->backoff_ms > LAST_BACKOFF_MS)
     session->backoff_ms = LAST_BACKOFF_MS;
+  if (node->config.options.stream_count > 0 &&
+      session->backoff_ms > node->config.renewal_ms)
+    session->backoff_ms = node->config.renewal_ms;
 }
 
-void uvs__redis_session_recover(uvs_redis_t* node) {
-  uvs__redis_session_t* session = &node->session;
-  uvs__redis_fault_t fault = session->fault;
-  bool refused = fault.status != UV_ENOTCONN;
-  bool was_up = session->state == UVS__REDIS_UP;
-
-  if (fault.status == 0)
-    return;
-
-  hang_up(node);
-  session->fault.status = 0;
-  if (was_up && uv_now(&node->loop) - session->up_since > LAST_BACKOFF_MS)
-    session->backoff_ms = FIRST_BACKOFF_MS;
-  dial_later(session);
-
-  if (strcmp(fault.text, session->outage.text) != 0)
-    UVS__REDIS_REPORT(node,
-                      refused ? UVS_REDIS_REFUSED : UVS_REDIS_DISCONNECTED,
+static void report_outage(uvs_redis_t* node, const uvs__redis_error_t* error) {
+  if (strcmp(error->text, node->session.outage.text) != 0)
+    uvs__redis_report(node,
+                      error->status == UV_ENOTCONN ? UVS_REDIS_DISCONNECTED
+                                                   : UVS_REDIS_REFUSED,
                       "%s; trying again",
-                      fault.text);
-  session->outage = fault;
-
-  uvs__redis_fault_settle(&fault, node->ready_promise);
-  uvs__redis_adds_expire(
-      node, refused && !was_up ? UINT64_MAX : uv_now(&node->loop), &fault);
+                      error->text);
+  node->session.outage = *error;
+  if (uvs_future_status(node->ready) == UVS_PENDING)
+    uvs__redis_settle(node->ready_promise, error->status, error->text);
 }
 
-static const uvs__redis_fault_t* why_down(const uvs__redis_session_t* session) {
-  static const uvs__redis_fault_t first_attempt = {
-      UV_ENOTCONN, "the server has not answered yet"};
+static void next_host(session_t* session) {
+  session->current = (session->current + 1) % session->host_count;
+}
 
-  return session->outage.status != 0 ? &session->outage : &first_attempt;
+/* Takes copies, since they are a part of what it closes. */
+static void start_over(uvs_redis_t* node,
+                       uvs__redis_error_t error,
+                       uvs__redis_address_t moved_to) {
+  session_t* session = &node->session;
+  bool was_up = session->state == UVS__REDIS_UP;
+  bool refused = error.status != UV_ENOTCONN;
+  bool round_goes_on;
+
+  disconnect(node);
+  if (was_up && uv_now(&node->loop) - session->up_since > LAST_BACKOFF_MS) {
+    session->backoff_ms = FIRST_BACKOFF_MS;
+    session->attempts = 0;
+  }
+
+  if (moved_to.port != 0 && !uses_sentinel(node)) {
+    session->current = node->config.url.host_count;
+    session->host_count = session->current + 1;
+    session->hosts[session->current] = moved_to;
+    round_goes_on = session->attempts < session->host_count + MAX_REDIRECTS;
+  } else {
+    next_host(session);
+    round_goes_on =
+        !was_up && !refused && session->attempts < session->host_count;
+  }
+
+  if (round_goes_on) {
+    uv_timer_start(&session->retry, attempt, 0, 0);
+    return;
+  }
+
+  retry_later(node);
+  report_outage(node, &error);
+  uvs__redis_producer_expire(
+      node, refused && !was_up ? UINT64_MAX : uv_now(&node->loop), &error);
+}
+
+static void follow_sentinel(uvs_redis_t* node) {
+  session_t* session = &node->session;
+  const uvs__redis_address_t* primary = &session->sentinel.primary;
+
+  if (session->sentinel.connection.error.status != 0) {
+    uvs__redis_sentinel_close(&session->sentinel);
+    next_host(session);
+  } else if (primary->port != 0 &&
+             !uvs__redis_address_equal(primary, &session->server)) {
+    uvs__redis_address_text_t name = uvs__redis_address_text(primary);
+    uvs__redis_error_t error = {0};
+
+    uvs__redis_error_set(
+        &error, UV_ENOTCONN, "Sentinel says the primary is now %s", name.text);
+    start_over(node, error, (uvs__redis_address_t){.port = 0});
+  }
+}
+
+void uvs__redis_session_flush(uvs_redis_t* node) {
+  const connection_t* failed;
+
+  for_each_connection(node, uvs__redis_connection_flush);
+  uvs__redis_producer_recover(node);
+  failed = failed_connection(node);
+  if (failed != NULL)
+    start_over(node, failed->error, failed->moved_to);
+  else
+    follow_sentinel(node);
+}
+
+static void tick_connections(uvs_redis_t* node) {
+  uint64_t timeout_ms = (uint64_t) node->config.options.timeout_ms;
+  uint64_t tick_ms = node->config.tick_ms;
+  uint64_t block_ms =
+      node->session.state == UVS__REDIS_UP ? tick_ms + BLOCK_SLACK_MS : 0;
+
+  uvs__redis_connection_tick(
+      &node->session.sentinel.connection, tick_ms, timeout_ms);
+  uvs__redis_connection_tick(&node->control, tick_ms, timeout_ms);
+  uvs__redis_connection_tick(&node->reading, tick_ms, timeout_ms + block_ms);
+  for (size_t i = 0; i < node->producer.pool.count; i++)
+    uvs__redis_connection_tick(
+        node->producer.pool.connections[i], tick_ms, timeout_ms);
 }
 
 void uvs__redis_session_tick(uvs_redis_t* node) {
-  /* The server looks at the timeouts of blocked reads only now and then. */
-  static const uint64_t block_slack_ms = 1000;
-  uvs__redis_session_t* session = &node->session;
-  uint64_t timeout_ms = (uint64_t) node->options.timeout_ms;
+  static const uvs__redis_error_t no_answer = {
+      UV_ENOTCONN, "the server has not answered yet"};
+  const session_t* session = &node->session;
+  uint64_t now = uv_now(&node->loop);
 
-  uvs__redis_wire_tick(&session->main, node->tick_ms, timeout_ms);
-  uvs__redis_wire_tick(&session->blocking,
-                       node->tick_ms,
-                       timeout_ms + node->tick_ms + block_slack_ms);
+  tick_connections(node);
   if (session->state != UVS__REDIS_UP)
-    uvs__redis_adds_expire(node, uv_now(&node->loop), why_down(session));
+    uvs__redis_producer_expire(
+        node, now, session->outage.status != 0 ? &session->outage : &no_answer);
+  else if (uses_sentinel(node) && now - session->asked_at >= SENTINEL_POLL_MS &&
+           session->sentinel.connection.unanswered == 0)
+    ask_sentinel(node);
 }
 
-void uvs__redis_session_end(uvs_redis_t* node) {
-  hang_up(node);
+void uvs__redis_session_close(uvs_redis_t* node) {
+  disconnect(node);
   uv_close((uv_handle_t*) &node->session.retry, NULL);
 }

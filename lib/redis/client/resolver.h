@@ -1,0 +1,34 @@
+/* Looking up host names without blocking the loop.
+ *
+ * Each lookup has a thread of its own that nobody waits for. uv_getaddrinfo()
+ * would not do: its loop cannot close before the lookup ends, and it queues
+ * behind the program's work in libuv's global pool. */
+#ifndef UVS_REDIS_CLIENT_RESOLVER_H
+#define UVS_REDIS_CLIENT_RESOLVER_H
+
+#include "redis/client/list.h"
+#include "uvsched/future.h"
+
+typedef struct {
+  uvs__redis_list_t lookups; /* those whose result nobody has used yet */
+} uvs__redis_resolver_t;
+
+void uvs__redis_resolver_init(uvs__redis_resolver_t* resolver);
+/* Abandons the lookups that still run. */
+void uvs__redis_resolver_close(uvs__redis_resolver_t* resolver);
+
+/* Gives a future for the caller to release, which wakes this thread's loop when
+ * it settles. Its value is a `struct addrinfo*` with no port or, if it fails, a
+ * static string that says why.
+ *
+ * Callers share one lookup of a name until one of them has used the result. So
+ * a resolver that is slower than every attempt to connect costs one thread, and
+ * its answer serves the next attempt. */
+int uvs__redis_resolve(uvs_future_t** addresses,
+                       uvs__redis_resolver_t* resolver,
+                       const char* host);
+/* The result has been used, so the next caller gets a fresh one. */
+void uvs__redis_resolver_forget(uvs__redis_resolver_t* resolver,
+                                const uvs_future_t* addresses);
+
+#endif
