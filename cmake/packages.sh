@@ -44,3 +44,27 @@ apt_as_root() {
 LIBRARY_PACKAGES=(gcc libc6-dev make cmake pkg-config libuv1-dev)
 # What uvsched-redis needs, and a server that starts no service.
 REDIS_PACKAGES=(libhiredis-dev redis-tools)
+
+# redis_tls_packages: what the tests of TLS need. Debian 12's hiredis has no TLS, so
+# Debian 13's is unpacked into build/hiredis, with package lists of its own.
+redis_tls_packages() {
+  local dir=$PWD/build/hiredis keys=/usr/share/keyrings/debian-archive-keyring.gpg
+  need openssl libssl-dev
+  if pkg-config --exists hiredis_ssl || [ -d "$dir" ]; then
+    return 0
+  elif [ ! -f $keys ]; then
+    echo "This hiredis has no TLS, so only the refusal of TLS is tested." >&2
+    return 0
+  fi
+  echo "Unpacking Debian 13's libhiredis-dev into $dir" >&2
+  rm -rf "$dir.part"
+  mkdir -p "$dir.part"/apt/lists/partial
+  (
+    cd "$dir.part"
+    echo "deb [signed-by=$keys] http://deb.debian.org/debian trixie main" >apt/sources.list
+    apt=(apt-get -qq -o APT::Sandbox::User=root -o Dir::Etc::SourceList="$PWD/apt/sources.list"
+      -o Dir::Etc::SourceParts=- -o Dir::State::Lists="$PWD/apt/lists" -o Dir::Cache="$PWD/apt")
+    "${apt[@]}" update && "${apt[@]}" download libhiredis-dev/trixie && dpkg -x ./*.deb . && rm -r apt ./*.deb
+  ) >&2
+  mv "$dir.part" "$dir"
+}

@@ -48,11 +48,6 @@ static int outlast_the_grace(const uvs_redis_job_t* job, void* data) {
   return UV_ECANCELED;
 }
 
-static int expect_first_attempt(const uvs_redis_job_t* job, void* data) {
-  REQUIRE_EQ(job->attempt, 1);
-  return count_run(job, data);
-}
-
 /* They must come at once: the idle time is as long as the test's deadline. */
 static void expect_handed_over(int jobs) {
   total_runs = 0;

@@ -7,18 +7,6 @@
 
 #include "support/rig.h"
 
-static uvs_redis_t* open_failing(uvs_redis_options_t options,
-                                 int status,
-                                 const char* cause) {
-  uvs_redis_t* node;
-
-  REQUIRE_OK(uvs_redis_open(&node, fx.sched, &options));
-  uvs_future_retain(uvs_redis_ready(node));
-  expect_failure(uvs_redis_ready(node), status, cause);
-  EXPECT_EVENT(cause);
-  return node;
-}
-
 TEST(a_unix_socket_a_user_and_a_database) {
   uvs_redis_options_t options;
 
@@ -84,6 +72,9 @@ static const struct {
     {"-ERR unknown command `HELLO`, with args beginning with: `hunter2`\r\n",
      UV_ENOTSUP,
      "too old: it has version 5 or older"},
+    {"-ERR the password hunter2 has expired\r\n", UV_EPROTO, "left out"},
+    {"-WRONGPASS hunter2 is wrong\r\n", UV_EACCES, "WRONGPASS"},
+    {"-ERR max number of clients reached\r\n", UV_ENOTCONN, "max number"},
     {":1\r\n", UV_EPROTO, "HELLO: unexpected reply"},
     {"HTTP/1.1 400 Bad Request\r\n\r\n", UV_ENOTCONN, "Protocol error"},
 };
@@ -236,5 +227,54 @@ TEST(a_server_that_is_out_of_memory_can_be_drained) {
   options.flags = UVS_REDIS_DELETE;
   uvs_redis_t* node = open_node(options);
   WAIT_UNTIL(length_of("jobs") == 0);
+  rig_finish(node);
+}
+
+static long connections_so_far(void) {
+  return info_at(&store, "total_connections_received");
+}
+
+TEST(a_server_may_close_idle_connections) {
+  uvs_redis_options_t options;
+  long before;
+
+  rig_start(1);
+  fill("jobs", 2);
+  options = consumer(wait_at_gate);
+  options.max_in_flight = 1;
+  uvs_redis_t* node = open_node(options);
+  WAIT_UNTIL(total_runs == 1);
+
+  before = connections_so_far();
+  ask("CONFIG SET timeout 1");
+  WAIT_UNTIL(connections_so_far() >= before + 2);
+  ask("CONFIG SET timeout 0");
+  REQUIRE_EQ(recorded(UVS_EVENT_REDIS).count, 0);
+  REQUIRE_EQ(metric("connected"), 1);
+
+  latch_open(&gate);
+  REQUIRE_OK(outcome_of(add_number(node, "jobs", 2)));
+  WAIT_UNTIL(total_runs == 3 && pending_in("jobs") == 0);
+  rig_finish(node);
+}
+
+static int count_sockets_kept_alive(void) {
+  int count = 0;
+
+  for (int fd = 0; fd < 256; fd++) {
+    socklen_t size = sizeof(int);
+    int on = 0;
+
+    count += getsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &on, &size) == 0 && on;
+  }
+  return count;
+}
+
+TEST(connections_use_keep_alive) {
+  rig_start(1);
+  int before = count_sockets_kept_alive();
+  uvs_redis_t* node = open_node(consumer(count_run));
+
+  REQUIRE_EQ(count_sockets_kept_alive(), before + 3);
   rig_finish(node);
 }

@@ -5,22 +5,17 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "examples/support/child.h"
 #include "support/wait.h"
 
 store_t store;
 
-static char folder[] = "/tmp/uvsched-redis-XXXXXX";
-static child_t server;
-static redisContext* client;
-static redisReply* last_reply;
-
 /* A socket that is bound but not listening lets the server have the port, and
  * keeps the kernel from giving it to anyone else while the server is down. */
-int store_reserve(void) {
+int reserve_port(int* port) {
   struct sockaddr_in address = {.sin_family = AF_INET,
                                 .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
   socklen_t size = sizeof(address);
@@ -29,56 +24,67 @@ int store_reserve(void) {
   REQUIRE_OK(setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)));
   REQUIRE_OK(bind(fd, (struct sockaddr*) &address, size));
   REQUIRE_OK(getsockname(fd, (struct sockaddr*) &address, &size));
-  store.port = ntohs(address.sin_port);
-
-  REQUIRE(mkdtemp(folder) != NULL);
-  snprintf(store.socket, sizeof(store.socket), "%s/socket", folder);
+  *port = ntohs(address.sin_port);
   return fd;
 }
 
-static bool is_serving(void) {
-  redisFree(client);
-  client = redisConnect("127.0.0.1", store.port);
-  if (client->err != 0)
-    return false;
+int server_reserve(store_t* server) {
+  char folder[] = "/tmp/uvsched-redis-XXXXXX";
 
-  freeReplyObject(last_reply);
-  last_reply = redisCommand(client, "DBSIZE");
-  return last_reply != NULL && last_reply->type == REDIS_REPLY_INTEGER;
+  REQUIRE(mkdtemp(folder) != NULL);
+  memcpy(server->folder, folder, sizeof(folder));
+  snprintf(server->socket, sizeof(server->socket), "%s/socket", folder);
+  return reserve_port(&server->port);
 }
 
-void store_start(void) {
+static bool is_serving(store_t* server) {
+  redisFree(server->client);
+  server->client = redisConnect("127.0.0.1", server->port);
+  if (server->client->err != 0)
+    return false;
+
+  freeReplyObject(server->last_reply);
+  server->last_reply = redisCommand(server->client, "PING");
+  return server->last_reply != NULL &&
+         (server->last_reply->type == REDIS_REPLY_STATUS ||
+          strstr(server->last_reply->str, "NOAUTH") != NULL);
+}
+
+void server_start(store_t* server) {
   char path[64];
   FILE* config;
 
-  if (store.port == 0)
-    store_reserve();
+  if (server->port == 0)
+    server_reserve(server);
 
-  snprintf(path, sizeof(path), "%s/config", folder);
+  snprintf(path, sizeof(path), "%s/config", server->folder);
   config = fopen(path, "we");
   REQUIRE(config != NULL);
   fprintf(config,
           "bind 127.0.0.1\nport %d\nunixsocket %s\ndir %s\nlogfile log\n"
-          "save \"\"\nappendonly yes\nappendfsync no\nhz 100\n",
-          store.port,
-          store.socket,
-          folder);
+          "save \"\"\nappendonly yes\nappendfsync no\nhz 100\n%s\n",
+          server->port,
+          server->socket,
+          server->folder,
+          server->config);
   REQUIRE_OK(fclose(config));
 
-  server = child_start(
-      (const char* const[]){REDIS_SERVER, path, NULL}, STDIN_FILENO, -1);
-  WAIT_UNTIL(is_serving());
+  server->process = child_start(
+      (const char* const[]){REDIS_SERVER, path, server->argument, NULL},
+      STDIN_FILENO,
+      -1);
+  WAIT_UNTIL(is_serving(server));
 }
 
 void store_signal(int signal) {
-  REQUIRE_OK(kill(server.pid, signal));
+  REQUIRE_OK(kill(store.process.pid, signal));
 }
 
-void store_kill(void) {
-  store_signal(SIGKILL);
-  REQUIRE_EQ(waitpid(server.pid, NULL, 0), server.pid);
-  fclose(server.output);
-  server.pid = 0;
+void server_kill(store_t* server) {
+  REQUIRE_OK(kill(server->process.pid, SIGKILL));
+  REQUIRE_EQ(waitpid(server->process.pid, NULL, 0), server->process.pid);
+  fclose(server->process.output);
+  server->process.pid = 0;
 }
 
 static int remove_entry(const char* path,
@@ -91,26 +97,55 @@ static int remove_entry(const char* path,
   return remove(path);
 }
 
-void store_finish(void) {
-  if (server.pid != 0)
-    store_kill();
-  REQUIRE_OK(nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS));
+void server_finish(store_t* server) {
+  if (server->process.pid != 0)
+    server_kill(server);
+  redisFree(server->client);
+  freeReplyObject(server->last_reply);
+  REQUIRE_OK(nftw(server->folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS));
 }
 
-const redisReply* ask(const char* format, ...) {
-  redisReply* reply;
+static const redisReply* command(store_t* server,
+                                 const char* format,
+                                 va_list args) {
+  redisReply* reply = redisvCommand(server->client, format, args);
+
+  freeReplyObject(server->last_reply);
+  server->last_reply = reply;
+  REQUIRE(reply != NULL);
+  return reply;
+}
+
+const redisReply* try_at(store_t* server, const char* format, ...) {
+  const redisReply* reply;
   va_list args;
 
   va_start(args, format);
-  reply = redisvCommand(client, format, args);
+  reply = command(server, format, args);
   va_end(args);
-  freeReplyObject(last_reply);
-  last_reply = reply;
+  return reply;
+}
 
-  REQUIRE(reply != NULL);
+const redisReply* ask_at(store_t* server, const char* format, ...) {
+  const redisReply* reply;
+  va_list args;
+
+  va_start(args, format);
+  reply = command(server, format, args);
+  va_end(args);
   if (reply->type == REDIS_REPLY_ERROR)
     test_fail(format, 0, reply->str);
   return reply;
+}
+
+long info_at(store_t* server, const char* name) {
+  const char* line;
+  char start[64];
+
+  snprintf(start, sizeof(start), "\n%s:", name);
+  line = strstr(ask_at(server, "INFO")->str, start);
+  REQUIRE(line != NULL);
+  return strtol(line + strlen(start), NULL, 10);
 }
 
 long long length_of(const char* stream) {
