@@ -81,6 +81,7 @@ static void serve(uvs_redis_t* node) {
   uv_timer_init(&node->loop, &node->tick);
   node->tick.data = node;
   uv_timer_start(&node->tick, on_tick, tick_ms, tick_ms);
+  uvs__redis_resolver_init(&node->resolver, node->executor);
   uvs__redis_leases_start(node);
   uvs__redis_session_start(node);
 
@@ -177,7 +178,6 @@ static int init(uvs_redis_t* node) {
 
   node->network = (uvs__redis_network_t){
       .loop = &node->loop, .resolver = &node->resolver, .tls = &node->tls};
-  uvs__redis_resolver_init(&node->resolver);
   uvs__redis_producer_init(node);
   uvs__redis_reader_init(node);
 

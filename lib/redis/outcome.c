@@ -179,7 +179,12 @@ void uvs__redis_outcomes_collect(uvs_redis_t* node) {
 
   while ((job = first_in(node, UVS__REDIS_DEAD_LETTERING)) != NULL &&
          uvs_future_status(job->dead_letter) != UVS_PENDING) {
-    if (uvs_future_status(job->dead_letter) == 0)
+    int status = uvs_future_status(job->dead_letter);
+
+    /* Only this node knows why the job failed, so it outwaits an outage. */
+    if (status == UV_ENOTCONN && !node->jobs.cancelled)
+      uvs__redis_job_ended(job, UVS__REDIS_MAKE_DEAD_LETTER);
+    else if (status == 0)
       on_dead_letter_stored(node, job);
     else
       on_dead_letter_failed(node, job);

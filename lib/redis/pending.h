@@ -9,8 +9,8 @@
  *   uvsched:retry     COUNT attempts are used, and the next is due when the
  *                     entry turns idle; nothing renews this consumer's entries
  *
- * Nodes of version 1.0 share a group with these. They know the first and the
- * last, and take the second for one more node. */
+ * A node of version 1.0 can be in the same group. It knows the first and the
+ * last, and takes the second for one more node. */
 #ifndef UVS_REDIS_PENDING_H
 #define UVS_REDIS_PENDING_H
 

@@ -84,6 +84,16 @@ TEST(a_node_that_outlives_its_scheduler_hands_its_jobs_over) {
   expect_handed_over(5);
 }
 
+TEST(a_node_that_has_stopped_for_good_does_not_count_as_connected) {
+  rig_start(1);
+  node = open_node(consumer(count_run));
+  REQUIRE_OK(uvs_sched_shutdown(fx.sched));
+  fill("jobs", 1);
+  WAIT_UNTIL(events(UVS_REDIS_REFUSED) == 1);
+  REQUIRE_EQ(metric("connected"), 0);
+  rig_finish(node);
+}
+
 TEST(close_waits_for_a_server_that_comes_back) {
   uvs_future_t* closed;
 

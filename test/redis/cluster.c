@@ -107,14 +107,14 @@ static void migrate_key(const char* key) {
 }
 
 static void check_a_node_follows_its_slot(void) {
-  const uvs_redis_stream_t streams[] = {{.name = "{q}a", .dead_letter = "dead"},
-                                        {.name = "{q}b"}};
+  const uvs_redis_stream_t streams[] = {
+      {.name = "{q}a", .dead_letter = "{b}dead"}, {.name = "{q}b"}};
   static uvs_future_t* ids[MIGRATED_JOBS];
   uvs_redis_options_t options = consumer(fail_job_zero);
   int slot = slot_of("q");
 
   /* The node is given the wrong server, and its dead letters go to that one. */
-  REQUIRE(owner_of("q") == &second && owner_of("dead") == &store);
+  REQUIRE(owner_of("q") == &second && owner_of("{b}dead") == &store);
   options.streams = streams;
   options.stream_count = 2;
   options.max_attempts = 1;
@@ -147,11 +147,12 @@ static void check_a_node_follows_its_slot(void) {
   WAIT_UNTIL(pending_in("{q}a") == 0 && pending_in("{q}b") == 0);
   close_node(node);
   REQUIRE_EQ(runs[0], 1);
-  REQUIRE(length_of("dead") > 0);
+  REQUIRE(length_of("{b}dead") > 0);
   REQUIRE_EQ(length_of("{q}b:dead"), 0);
-  for (size_t i = 0; i < (size_t) length_of("dead"); i++)
+  for (size_t i = 0; i < (size_t) length_of("{b}dead"); i++)
     ck_assert_str_eq(
-        ask("XRANGE dead - +")->element[i]->element[1]->element[1]->str, "0");
+        ask("XRANGE {b}dead - +")->element[i]->element[1]->element[1]->str,
+        "0");
 }
 
 static void check_an_add_waits_for_a_server_that_is_down(void) {

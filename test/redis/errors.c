@@ -90,6 +90,30 @@ TEST(a_shortage_of_replicas_delays_everything_and_loses_nothing) {
   rig_finish(node);
 }
 
+static atomic_int cut_adds;
+
+static bool cut_two_adds(chunk_t* chunk) {
+  return !chunk_has(chunk, "XADD") || ++cut_adds > 2;
+}
+
+TEST(a_dead_letter_keeps_its_cause_through_an_outage) {
+  rig_start(1);
+  latch_open(&gate);
+  fill("jobs", 1);
+  uvs_redis_options_t options = consumer(fail_job_zero);
+  options.port = proxy_start(cut_two_adds);
+  options.max_attempts = 1;
+  options.add_timeout_ms = 1;
+  options.claim_idle_ms = 200;
+  uvs_redis_t* node = open_node(options);
+
+  WAIT_UNTIL(events(UVS_REDIS_DEAD_LETTER) > 0);
+  EXPECT_EVENT("after attempt 1: EIO");
+  REQUIRE_EQ(events(UVS_REDIS_REFUSED), 0);
+  rig_finish(node);
+  proxy_finish();
+}
+
 TEST(an_add_gives_up_on_a_shortage_that_lasts) {
   rig_start(1);
   uvs_redis_options_t options = producer();

@@ -95,6 +95,7 @@ TEST_EACH(a_node_follows_a_failover_with_its_jobs, 2) {
     WAIT_UNTIL(runs[n] > 0);
   close_node(node);
 
+  server_reconnect(&replica);
   ask_at(&replica, "SELECT 2");
   REQUIRE(ask_at(&replica, "XLEN jobs")->integer >= BEFORE + AFTER);
   REQUIRE_EQ(ask_at(&replica, "XLEN jobs:dead")->integer, 0);

@@ -55,7 +55,9 @@ static int wake_loop(uvs_future_t* self, uvs_future_t* source, void* arg) {
   return 0;
 }
 
-static int start_query(const lookup_t* lookup, uvs_promise_t* promise) {
+static int start_query(uvs_executor_t* loop,
+                       const lookup_t* lookup,
+                       uvs_promise_t* promise) {
   query_t* query = uvs_malloc(sizeof(*query));
   uv_thread_t thread;
   int err;
@@ -66,7 +68,7 @@ static int start_query(const lookup_t* lookup, uvs_promise_t* promise) {
   query->promise = promise;
   memcpy(query->host, lookup->host, sizeof(query->host));
   uvs_promise_retain(promise);
-  err = uvs_future_then(NULL, lookup->future, NULL, wake_loop, NULL);
+  err = uvs_future_then(NULL, lookup->future, loop, wake_loop, NULL);
   if (err == 0)
     err = uv_thread_create(&thread, run_query, query);
   if (err != 0) {
@@ -97,7 +99,7 @@ static int start(uvs_future_t** addresses,
   uvs__redis_list_append(&resolver->lookups, &lookup->link, lookup);
   err = uvs_promise_create(&promise, &lookup->future);
   if (err == 0 && look_up(promise, host, AI_NUMERICHOST) != 0)
-    err = start_query(lookup, promise);
+    err = start_query(resolver->loop, lookup, promise);
   uvs_promise_release(promise);
   if (err != 0) {
     destroy(lookup);
@@ -134,7 +136,9 @@ void uvs__redis_resolver_forget(uvs__redis_resolver_t* resolver,
     destroy(lookup);
 }
 
-void uvs__redis_resolver_init(uvs__redis_resolver_t* resolver) {
+void uvs__redis_resolver_init(uvs__redis_resolver_t* resolver,
+                              uvs_executor_t* loop) {
+  resolver->loop = loop;
   uvs__redis_list_init(&resolver->lookups);
 }
 

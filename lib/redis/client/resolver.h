@@ -10,14 +10,16 @@
 #include "uvsched/future.h"
 
 typedef struct {
+  uvs_executor_t* loop;
   uvs__redis_list_t lookups; /* those whose result nobody has used yet */
 } uvs__redis_resolver_t;
 
-void uvs__redis_resolver_init(uvs__redis_resolver_t* resolver);
+void uvs__redis_resolver_init(uvs__redis_resolver_t* resolver,
+                              uvs_executor_t* loop);
 /* Abandons the lookups that still run. */
 void uvs__redis_resolver_close(uvs__redis_resolver_t* resolver);
 
-/* Gives a future for the caller to release, which wakes this thread's loop when
+/* Gives a future for the caller to release, which wakes the loop when
  * it settles. Its value is a `struct addrinfo*` with no port or, if it fails, a
  * static string that says why.
  *

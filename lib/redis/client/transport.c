@@ -54,6 +54,7 @@ static void close_socket(transport_t* transport) {
   transport->poll = NULL;
   transport->context = NULL;
   transport->wanted = 0;
+  transport->happened = 0;
 }
 
 static int open_socket(transport_t* transport, int family) {

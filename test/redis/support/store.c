@@ -50,6 +50,10 @@ static bool is_serving(store_t* server) {
           strstr(server->last_reply->str, "NOAUTH") != NULL);
 }
 
+void server_reconnect(store_t* server) {
+  WAIT_UNTIL(is_serving(server));
+}
+
 void server_start(store_t* server) {
   char path[64];
   FILE* config;
@@ -73,7 +77,7 @@ void server_start(store_t* server) {
       (const char* const[]){REDIS_SERVER, path, server->argument, NULL},
       STDIN_FILENO,
       -1);
-  WAIT_UNTIL(is_serving(server));
+  server_reconnect(server);
 }
 
 void store_signal(int signal) {
@@ -105,34 +109,17 @@ void server_finish(store_t* server) {
   REQUIRE_OK(nftw(server->folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS));
 }
 
-static const redisReply* command(store_t* server,
-                                 const char* format,
-                                 va_list args) {
-  redisReply* reply = redisvCommand(server->client, format, args);
+const redisReply* ask_at(store_t* server, const char* format, ...) {
+  redisReply* reply;
+  va_list args;
 
+  va_start(args, format);
+  reply = redisvCommand(server->client, format, args);
+  va_end(args);
   freeReplyObject(server->last_reply);
   server->last_reply = reply;
+
   REQUIRE(reply != NULL);
-  return reply;
-}
-
-const redisReply* try_at(store_t* server, const char* format, ...) {
-  const redisReply* reply;
-  va_list args;
-
-  va_start(args, format);
-  reply = command(server, format, args);
-  va_end(args);
-  return reply;
-}
-
-const redisReply* ask_at(store_t* server, const char* format, ...) {
-  const redisReply* reply;
-  va_list args;
-
-  va_start(args, format);
-  reply = command(server, format, args);
-  va_end(args);
   if (reply->type == REDIS_REPLY_ERROR)
     test_fail(format, 0, reply->str);
   return reply;

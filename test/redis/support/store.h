@@ -27,13 +27,14 @@ int reserve_port(int* port);
 int server_reserve(store_t* server);
 /* With its append-only file on. After server_kill(), it has the same data. */
 void server_start(store_t* server);
+/* After it has dropped the test's own connection. */
+void server_reconnect(store_t* server);
 void server_kill(store_t* server);
 void server_finish(store_t* server);
 
 /* A command in hiredis's format. The reply lasts until that server's next, and
- * for the first must not be an error. */
+ * must not be an error. */
 const redisReply* ask_at(store_t* server, const char* format, ...);
-const redisReply* try_at(store_t* server, const char* format, ...);
 /* The number after "NAME:" in its INFO. */
 long info_at(store_t* server, const char* name);
 
