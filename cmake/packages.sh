@@ -60,7 +60,7 @@ redis_tls_packages() {
   rm -rf "$dir.part"
   mkdir -p "$dir.part"/apt/lists/partial
   (
-    cd "$dir.part"
+    cd "$dir.part" || exit
     echo "deb [signed-by=$keys] http://deb.debian.org/debian trixie main" >apt/sources.list
     apt=(apt-get -qq -o APT::Sandbox::User=root -o Dir::Etc::SourceList="$PWD/apt/sources.list"
       -o Dir::Etc::SourceParts=- -o Dir::State::Lists="$PWD/apt/lists" -o Dir::Cache="$PWD/apt")

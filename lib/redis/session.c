@@ -94,11 +94,11 @@ static void come_up(uvs_redis_t* node) {
  * Once the primary is known, a Sentinel is not among them. */
 static const connection_t* failed_connection(const uvs_redis_t* node) {
   const connection_t* needed[] = {
-      &node->control, &node->reading, &node->producer.pool.first};
+      &node->control, &node->reading, &node->producer.pool.first, NULL};
 
   if (node->session.state == UVS__REDIS_LOCATING)
     needed[0] = &node->session.sentinel.connection;
-  for (size_t i = 0; i < sizeof(needed) / sizeof(*needed); i++) {
+  for (size_t i = 0; needed[i] != NULL; i++) {
     if (needed[i]->error.status != 0)
       return needed[i];
   }

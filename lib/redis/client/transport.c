@@ -57,13 +57,10 @@ static void close_socket(transport_t* transport) {
   transport->happened = 0;
 }
 
-static int open_socket(transport_t* transport, int family) {
-  int fd = socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+/* Takes the descriptor over, after an error too. */
+static int adopt_socket(transport_t* transport, int fd) {
   uv_poll_t* poll;
   int err;
-
-  if (fd < 0)
-    return uv_translate_sys_error(errno);
 
   transport->context = redisConnectFd(fd);
   if (transport->context == NULL) {
@@ -90,12 +87,16 @@ static int open_socket(transport_t* transport, int family) {
 static int begin_connect(transport_t* transport,
                          const socket_address_t* address,
                          socklen_t size) {
-  int err = open_socket(transport, address->any.sa_family);
+  int fd = socket(address->any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  int err;
 
+  if (fd < 0)
+    return uv_translate_sys_error(errno);
+
+  err = adopt_socket(transport, fd);
   if (err != 0)
     return err;
-  if (connect(transport->context->fd, &address->any, size) != 0 &&
-      errno != EINPROGRESS)
+  if (connect(fd, &address->any, size) != 0 && errno != EINPROGRESS)
     return uv_translate_sys_error(errno);
 
   transport->state = UVS__REDIS_TRANSPORT_CONNECTING;

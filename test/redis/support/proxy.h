@@ -17,7 +17,7 @@ typedef struct {
 typedef bool (*proxy_filter_cb)(chunk_t* chunk);
 
 /* Returns its port. */
-int proxy_start(proxy_filter_cb filter);
+int proxy_start(proxy_filter_cb cb);
 /* Once its clients have gone. */
 void proxy_finish(void);
 
