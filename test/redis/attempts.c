@@ -140,6 +140,49 @@ TEST(a_close_gives_back_what_never_arrived) {
   rig_finish(node);
 }
 
+static atomic_bool holds_lists;
+static atomic_bool list_is_held;
+static latch_t list_may_pass;
+
+/* A row of XPENDING's reply names the consumer, which has this process's id. */
+static bool hold_a_list(chunk_t* chunk) {
+  char name[32];
+
+  snprintf(name, sizeof(name), ":%d:", (int) getpid());
+  if (holds_lists && !chunk->to_server && chunk_has(chunk, name)) {
+    list_is_held = true;
+    latch_wait(&list_may_pass);
+  }
+  return true;
+}
+
+static int fail_once_at_gate(const uvs_redis_job_t* job, void* data) {
+  latch_wait(&gate);
+  return fail_once(job, data);
+}
+
+/* The job fails after the server has listed it as the node's, and before the
+ * node reads that list. */
+TEST(a_renewal_does_not_undo_an_outcome_that_it_crosses) {
+  rig_start(1);
+  add_job();
+  uvs_redis_options_t options = consumer(fail_once_at_gate);
+  options.port = proxy_start(hold_a_list);
+  options.claim_idle_ms = 400;
+  options.max_in_flight = 1; /* so that no scan lists it */
+  uvs_redis_t* node = open_node(options);
+  WAIT_UNTIL(metric("jobs.in_flight") == 1);
+
+  holds_lists = true;
+  WAIT_UNTIL(list_is_held);
+  latch_open(&gate);
+  WAIT_UNTIL(ask("XPENDING jobs g - + 1 uvsched:retry")->elements == 1);
+  latch_open(&list_may_pass);
+  WAIT_UNTIL(total_runs == 2 && pending_in("jobs") == 0);
+  rig_finish(node);
+  proxy_finish();
+}
+
 static int pause_the_server(const uvs_redis_job_t* job, void* data) {
   if (total_runs == 0)
     store_signal(SIGSTOP);
