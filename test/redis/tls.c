@@ -104,12 +104,9 @@ TEST(a_client_certificate_is_presented_and_can_be_renewed) {
                                .cert_file = "client.pem",
                                .key_file = "client.key"};
   uvs_redis_options_t options = consumer(count_run);
-  uvs_redis_t* node;
 
   options.port = tls_port;
-  REQUIRE_OK(uvs_redis_open_ex(&node, fx.sched, &options, &server));
-  /* The server resets the connection, and that can overtake its alert. */
-  WAIT_UNTIL(events(UVS_REDIS_REFUSED) > 0);
+  uvs_redis_t* node = open_failing_at(options, server, UV_EACCES, "alert");
 
   make_certificate("client", "ca", "extendedKeyUsage=clientAuth");
   fill("jobs", 1);

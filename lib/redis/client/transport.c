@@ -276,6 +276,18 @@ void uvs__redis_transport_write(transport_t* transport,
     fail_as_hiredis_says(transport);
 }
 
+/* A server that hangs up often says why first, in an error reply or a TLS
+ * alert. So the failure is left for a read to find, after those words. */
+static void on_write_failed(transport_t* transport) {
+  if (transport->context->err != REDIS_ERR_IO) {
+    fail_as_hiredis_says(transport);
+    return;
+  }
+
+  transport->context->err = 0; /* or hiredis would not read */
+  poll_for(transport, UV_READABLE);
+}
+
 bool uvs__redis_transport_flush(transport_t* transport) {
   int done = 1;
 
@@ -283,7 +295,7 @@ bool uvs__redis_transport_flush(transport_t* transport) {
     return false;
   if (transport->unflushed &&
       redisBufferWrite(transport->context, &done) != REDIS_OK) {
-    fail_as_hiredis_says(transport);
+    on_write_failed(transport);
     return false;
   }
 
