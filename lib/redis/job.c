@@ -274,12 +274,15 @@ bool uvs__redis_job_accept(uvs__redis_stream_t* stream,
   return true;
 }
 
-/* A cancel never calls back from inside: this loop's queue cannot be full. */
+/* Newest first, or a thread whose job ends would start the next before that is
+ * cancelled. A cancel never calls back from inside: this loop's queue cannot be
+ * full. */
 void uvs__redis_jobs_cancel(uvs_redis_t* node) {
   node->jobs.cancelled = true;
-  for (job_t* job = uvs__redis_list_first(&node->jobs.in[UVS__REDIS_RUNNING]);
+  for (job_t* job =
+           uvs__redis_list_previous(&node->jobs.in[UVS__REDIS_RUNNING]);
        job != NULL;
-       job = uvs__redis_list_next(&job->link)) {
+       job = uvs__redis_list_previous(&job->link)) {
     if (job->returned)
       uvs_future_cancel(job->awaited);
     else

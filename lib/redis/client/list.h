@@ -27,6 +27,11 @@ static inline void* uvs__redis_list_next(const uvs__redis_link_t* link) {
   return link->next->item;
 }
 
+/* The item before it, or NULL. Before the list's own link is its last item. */
+static inline void* uvs__redis_list_previous(const uvs__redis_link_t* link) {
+  return link->previous->item;
+}
+
 static inline void uvs__redis_list_append(uvs__redis_list_t* list,
                                           uvs__redis_link_t* link,
                                           void* item) {
