@@ -140,6 +140,9 @@ TEST(a_restart_in_mid_stream_loses_nothing) {
 
   rig_start(2);
   options = consumer(stall_at_half);
+  /* The pool keeps no order, and could stall with an earlier job still queued.
+   */
+  options.executor = uvs_worker(fx.sched, 0);
   options.claim_idle_ms = 500;
   uvs_redis_t* node = open_node(options);
 
