@@ -46,13 +46,18 @@ LIBRARY_PACKAGES=(gcc libc6-dev make cmake pkg-config libuv1-dev)
 REDIS_PACKAGES=(libhiredis-dev redis-tools)
 
 # redis_tls_packages: what the tests of TLS need. Debian 12's hiredis has no TLS, so
-# Debian 13's is unpacked into build/hiredis, with package lists of its own.
+# Debian 13's is unpacked into build/hiredis, from apt's mirror but with lists of its own.
 redis_tls_packages() {
-  local dir=$PWD/build/hiredis keys=/usr/share/keyrings/debian-archive-keyring.gpg
+  local dir=$PWD/build/hiredis keys=/usr/share/keyrings/debian-archive-keyring.gpg mirror=
   need openssl libssl-dev
   if pkg-config --exists hiredis_ssl || [ -d "$dir" ]; then
     return 0
-  elif [ ! -f $keys ]; then
+  fi
+  if command -v apt-get >/dev/null; then
+    apt_as_root update
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+  fi
+  if [ -z "$mirror" ]; then
     echo "This hiredis has no TLS, so only the refusal of TLS is tested." >&2
     return 0
   fi
@@ -61,7 +66,7 @@ redis_tls_packages() {
   mkdir -p "$dir.part"/apt/lists/partial
   (
     cd "$dir.part" || exit
-    echo "deb [signed-by=$keys] http://deb.debian.org/debian trixie main" >apt/sources.list
+    echo "deb [signed-by=$keys] $mirror trixie main" >apt/sources.list
     apt=(apt-get -qq -o APT::Sandbox::User=root -o Dir::Etc::SourceList="$PWD/apt/sources.list"
       -o Dir::Etc::SourceParts=- -o Dir::State::Lists="$PWD/apt/lists" -o Dir::Cache="$PWD/apt")
     "${apt[@]}" update && "${apt[@]}" download libhiredis-dev/trixie && dpkg -x ./*.deb . && rm -r apt ./*.deb
