@@ -24,7 +24,7 @@ typedef struct {
 void uvs__redis_report(const uvs_redis_t* node,
                        const char* label,
                        const char* format,
-                       ...) UVS__REDIS_PRINTF(3, 4);
+                       ...) UVS__PRINTF(3, 4);
 /* For when there is no node yet. */
 void uvs__redis_report_bad_options(const uvs_sched_t* sched,
                                    const uvs_redis_options_t* options,

@@ -8,12 +8,7 @@
 #include <hiredis.h>
 #include <stdbool.h>
 
-#ifdef __GNUC__
-#define UVS__REDIS_PRINTF(string, first) \
-  __attribute__((format(printf, string, first)))
-#else
-#define UVS__REDIS_PRINTF(string, first)
-#endif
+#include "os/compiler.h"
 
 typedef struct {
   int status; /* 0: none */
@@ -24,7 +19,7 @@ typedef struct {
 void uvs__redis_error_set(uvs__redis_error_t* error,
                           int status,
                           const char* format,
-                          ...) UVS__REDIS_PRINTF(3, 4);
+                          ...) UVS__PRINTF(3, 4);
 /* For a failed system call or allocation, with its libuv code. */
 void uvs__redis_error_from_code(uvs__redis_error_t* error, int code);
 /* For an error reply, or one of the wrong shape. `key` may be NULL. */
