@@ -74,6 +74,10 @@ bool uvs__redis_close_step(uvs_redis_t* node) {
   bool up = node->session.state == UVS__REDIS_UP;
 
   if (closing->stage == UVS__REDIS_DRAINING) {
+    /* Entries may take any time to arrive, only to be given back. Once a reply
+     * has begun the server has run the read, so the audit will find them. */
+    if (node->reading.receiving)
+      uvs__redis_connection_close(&node->reading);
     if (closing->overdue && node->jobs.running == 0)
       give_up(node, up);
     if (!is_drained(node, up))

@@ -72,6 +72,40 @@ TEST(an_entry_is_renewed_while_it_is_on_its_way) {
   proxy_finish();
 }
 
+static atomic_bool entry_has_begun;
+
+/* Only the first chunk of a large entry passes. */
+static bool hold_the_rest(chunk_t* chunk) {
+  static const char zeros[64];
+
+  if (chunk->size >= sizeof(zeros) &&
+      memcmp(chunk->bytes, zeros, sizeof(zeros)) == 0) {
+    entry_has_begun = true;
+    latch_wait(&gate);
+  }
+  return true;
+}
+
+TEST(a_close_does_not_wait_for_an_entry_that_is_on_its_way) {
+  rig_start(1);
+  add_directly(1, MIB);
+  uvs_redis_options_t options = consumer(expect_first_attempt);
+  options.port = proxy_start(hold_the_rest);
+  options.timeout_ms = 2 * DEADLINE_MS;
+  options.claim_idle_ms = 20 * DEADLINE_MS;
+  uvs_redis_t* node = open_node(options);
+  WAIT_UNTIL(entry_has_begun);
+
+  close_node(node);
+  REQUIRE_EQ(total_runs, 0);
+  latch_open(&gate);
+  options.port = store.port;
+  node = open_node(options);
+  WAIT_UNTIL(total_runs == 1);
+  rig_finish(node);
+  proxy_finish();
+}
+
 /* From the server's log of slow commands: XREADGROUP GROUP G NAME COUNT N. */
 static long largest_read(void) {
   const redisReply* log = ask("SLOWLOG GET -1");

@@ -170,6 +170,7 @@ static void dispatch(connection_t* connection, const redisReply* reply) {
 
   uvs__redis_list_remove(&request->link);
   connection->unanswered--;
+  connection->receiving = false;
   request->cb(connection, reply, request->arg);
   /* A server does so for a command that is too large for it, and then hangs up.
    */
@@ -186,8 +187,10 @@ void uvs__redis_connection_receive(connection_t* connection) {
   if (!is_usable(connection))
     return;
 
-  if (uvs__redis_transport_step(&connection->transport))
+  if (uvs__redis_transport_step(&connection->transport)) {
+    connection->receiving = true;
     connection->silent_ms = 0;
+  }
   if (connection->error.status != 0 && connection->unanswered == 0 &&
       uv_now(connection->network->loop) - connection->opened_at >=
           SHORTEST_IDLE_MS)

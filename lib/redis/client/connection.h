@@ -30,6 +30,7 @@ typedef struct {
   int64_t written;
   int64_t delivered;
 
+  bool receiving; /* bytes have come since the last whole reply */
   uint64_t silent_ms;
 } uvs__redis_connection_t;
 
