@@ -43,6 +43,21 @@ static bool is_unconfirmed(const uvs__redis_pending_t* row) {
   return suffix != NULL && strcmp(suffix, UVS__REDIS_UNCONFIRMED_SUFFIX) == 0;
 }
 
+/* A suspect is a job that a dead node held, and that has one attempt left. Any
+ * of that node's jobs may be what crashed it. A node takes one suspect at a
+ * time, so that another crash does not use up the last attempts of the rest. */
+static bool is_suspect(const uvs_redis_t* node,
+                       const uvs__redis_pending_t* row) {
+  return is_orphaned(row) && !is_unconfirmed(row) &&
+         row->deliveries + 1 == (uint32_t) node->config.options.max_attempts;
+}
+
+static bool holds_suspect(const uvs__redis_claims_t* claims) {
+  return claims->suspect_stream != NULL &&
+         uvs__redis_job_find(claims->suspect_stream, claims->suspect_id) !=
+             NULL;
+}
+
 /* The node's own entries, under either name, are left to its leases. */
 static bool may_claim(const stream_t* stream, const uvs__redis_pending_t* row) {
   const char* own = stream->node->config.consumer;
@@ -87,6 +102,8 @@ static void on_page(uvs__redis_connection_t* connection,
                     void* arg) {
   stream_t* stream = arg;
   uvs__redis_scan_t* scan = &stream->scan;
+  uvs__redis_claims_t* claims = &stream->node->claims;
+  bool has_suspect = holds_suspect(claims);
   size_t limit = claim_limit(stream);
   size_t claimed = 0;
   size_t seen = 0;
@@ -96,10 +113,18 @@ static void on_page(uvs__redis_connection_t* connection,
 
   for (; seen < reply->elements && claimed < limit; seen++) {
     uvs__redis_pending_t row = uvs__redis_pending_row(reply, seen);
+    bool suspect = is_suspect(stream->node, &row);
 
     memcpy(scan->after, row.id, strlen(row.id) + 1);
-    if (may_claim(stream, &row))
-      claim_entry(&stream->node->claims.of[claimed++], stream, &row);
+    if (!may_claim(stream, &row) || (suspect && has_suspect))
+      continue;
+
+    claim_entry(&claims->of[claimed++], stream, &row);
+    if (suspect) {
+      has_suspect = true;
+      claims->suspect_stream = stream;
+      memcpy(claims->suspect_id, row.id, strlen(row.id) + 1);
+    }
   }
 
   /* A page with more to follow has more rows than the spare ones. */

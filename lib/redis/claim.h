@@ -12,9 +12,12 @@ typedef struct {
   bool orphaned; /* a silent node's, rather than one that waits for a retry */
 } uvs__redis_claim_t;
 
-/* Those whose commands are out. */
 typedef struct {
-  uvs__redis_claim_t of[UVS__REDIS_MAX_CLAIMS];
+  uvs__redis_claim_t of[UVS__REDIS_MAX_CLAIMS]; /* whose commands are out */
+
+  /* The latest suspect that was claimed; see claim.c. */
+  const uvs__redis_stream_t* suspect_stream; /* NULL before the first */
+  char suspect_id[UVS__REDIS_ID_SIZE];
 } uvs__redis_claims_t;
 
 /* Makes a scan of each stream due. */

@@ -54,6 +54,12 @@ static void note_contact(uvs_redis_t* node) {
   uint64_t outage_ms = current_outage_ms(node);
   uint64_t now = uv_now(&node->loop);
 
+  /* A node that was started in an outage cannot know how long that had lasted.
+   */
+  if (!leases->had_contact && uvs_future_status(node->ready) < 0)
+    outage_ms = UINT32_MAX;
+  leases->had_contact = true;
+
   if (outage_ms > 0)
     leases->outage_ended_at = now;
   leases->outage_ms += outage_ms;

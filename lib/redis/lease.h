@@ -21,7 +21,8 @@ typedef struct {
   bool auditing;     /* the current pass is an audit */
   size_t unanswered; /* its commands */
 
-  uint64_t contact_at; /* when the server last answered a pass */
+  bool had_contact;    /* the server has answered a pass */
+  uint64_t contact_at; /* when it last did, or else when the node started */
   uint64_t outage_ms;  /* the sum of the recent outages */
   uint64_t outage_ended_at;
 } uvs__redis_leases_t;

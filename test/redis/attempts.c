@@ -230,20 +230,43 @@ TEST(an_outage_does_not_count_as_another_nodes_silence) {
   expect_done(node, 1);
 }
 
+/* For all it knows, the outage began before the entry's last renewal. */
+TEST(a_node_that_starts_in_an_outage_lets_the_others_come_back) {
+  enum { IDLE_MS = 400 };
+
+  rig_start(1);
+  add_job();
+  ask("XGROUP CREATE jobs g 0");
+  ask("XREADGROUP GROUP g owner STREAMS jobs >");
+  ask("XCLAIM jobs g owner 0 5-0 JUSTID IDLE %d", 100 * IDLE_MS);
+  uvs_redis_options_t options = behind_proxy(count_run);
+  options.claim_idle_ms = IDLE_MS;
+  is_cut = true;
+  uvs_redis_t* node = open_failing(options, UV_ENOTCONN, "");
+
+  uint64_t came_back = uv_hrtime();
+  is_cut = false;
+  WAIT_UNTIL(total_runs == 1);
+  REQUIRE(ms_since(came_back) >= IDLE_MS - 10);
+  expect_done(node, 1);
+}
+
 static int crash(const uvs_redis_job_t* job, void* data) {
   (void) data;
   _exit((int) job->attempt);
 }
 
 /* Returns the attempt in which it crashed, or 0 if it made the dead letter. */
-static int run_a_node_to_its_end(int max_attempts) {
+static int run_a_node_to_its_end(uvs_redis_handler_cb handler,
+                                 int max_attempts) {
   pid_t child = fork();
   int status;
 
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     fixture_start((uvs_options_t){.threads = 1});
-    uvs_redis_options_t options = consumer(crash);
+    uvs_redis_options_t options = consumer(handler);
+    options.executor = uvs_worker(fx.sched, 0); /* which keeps their order */
     options.max_attempts = max_attempts;
     options.claim_idle_ms = 100;
     uvs_redis_t* node = open_node(options);
@@ -267,7 +290,7 @@ TEST_EACH(a_job_that_crashes_every_node_is_a_dead_letter, 2) {
 
   store_start();
   add_job();
-  while ((attempt = run_a_node_to_its_end(max_attempts)) != 0) {
+  while ((attempt = run_a_node_to_its_end(crash, max_attempts)) != 0) {
     REQUIRE(attempt == latest || attempt == latest + 1);
     REQUIRE(++crashes < 20);
     latest = attempt;
@@ -279,4 +302,29 @@ TEST_EACH(a_job_that_crashes_every_node_is_a_dead_letter, 2) {
       ask("XRANGE jobs:dead - +")->element[0]->element[1];
   ck_assert_str_eq(fields->element[fields->elements - 1]->str, "abandoned");
   store_finish();
+}
+
+static int crash_with_a_job_queued(const uvs_redis_job_t* job, void* data) {
+  WAIT_UNTIL(metric("jobs.in_flight") > 1);
+  return crash(job, data);
+}
+
+/* Jobs 0 to 2 were on a node that job 0 crashed, and have one attempt left. */
+TEST(a_job_that_crashes_its_node_takes_no_other_to_the_dead_letters) {
+  store_start();
+  fill("jobs", 4);
+  ask("XGROUP CREATE jobs g 0");
+  ask("XREADGROUP GROUP g gone COUNT 3 STREAMS jobs >");
+  WAIT_UNTIL(ask("XPENDING jobs g IDLE 100 - + 3")->elements == 3);
+  REQUIRE_EQ(run_a_node_to_its_end(crash_with_a_job_queued, 2), 2);
+
+  fixture_start((uvs_options_t){.threads = 1});
+  uvs_redis_options_t options = consumer(count_run);
+  options.max_attempts = 2;
+  options.claim_idle_ms = 100;
+  uvs_redis_t* node = open_node(options);
+  WAIT_UNTIL(pending_in("jobs") == 0);
+  REQUIRE(runs[1] > 0 && runs[2] > 0);
+  WAIT_UNTIL(runs[3] > 0);
+  rig_finish(node);
 }
