@@ -21,6 +21,11 @@ size_t uvs__redis_batch_size(const uvs__redis_stream_t* stream) {
   return at_most(stream->batch.extra + 1, uvs__redis_room(stream->node));
 }
 
+void uvs__redis_batches_reset(uvs_redis_t* node) {
+  for (size_t i = 0; i < node->config.options.stream_count; i++)
+    node->streams[i].batch.extra = 0;
+}
+
 /* Redis limits a read by entries only, so their size must be guessed from those
  * before. As in TCP's slow start, a batch begins at one entry and grows by one
  * for each that arrives. A large entry cuts it at once. */

@@ -20,6 +20,8 @@ const char* uvs__redis_consumer_for(const uvs_redis_t* node, uint32_t attempt);
 /* How many entries to ask for: what there is room for, and what is likely to
  * keep the reply within 1 MiB. */
 size_t uvs__redis_batch_size(const uvs__redis_stream_t* stream);
+/* After a lost connection, whose cause may have been the size of a batch. */
+void uvs__redis_batches_reset(uvs_redis_t* node);
 
 /* `entries` should be [[id, [name, value, ...]], ...]. False if it is not. */
 bool uvs__redis_deliver(uvs__redis_stream_t* stream,

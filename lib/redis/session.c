@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "redis/delivery.h"
 #include "redis/group.h"
 #include "redis/node.h"
 #include "redis/outcome.h"
@@ -134,6 +135,7 @@ static void disconnect(uvs_redis_t* node) {
   uvs__redis_producer_disconnect(node);
   uvs__redis_outcomes_requeue(node);
   uvs__redis_leases_reset(node);
+  uvs__redis_batches_reset(node);
   uvs_meter_set(node->meters.of[UVS__REDIS_CONNECTED], 0);
 }
 

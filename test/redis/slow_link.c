@@ -139,3 +139,20 @@ TEST_EACH(a_batch_is_bounded_by_bytes, COUNT_OF(loads)) {
   REQUIRE_EQ(largest_read(), loads[_i].batch);
   rig_finish(node);
 }
+
+/* The small jobs make the batch grow. The server then hangs up rather than send
+ * that many large ones, and would do so again for each batch of the same size.
+ */
+TEST(a_batch_that_never_arrives_is_followed_by_a_smaller_one) {
+  enum { SMALL = 1 + 2 + 4 + 8, LARGE = 8 };
+
+  rig_start(1);
+  fill("jobs", SMALL);
+  add_directly(LARGE, MIB);
+  ask("CONFIG SET client-output-buffer-limit %s", "normal 3mb 0 0");
+  uvs_redis_t* node = open_node(consumer(expect_first_attempt));
+
+  WAIT_UNTIL(total_runs == SMALL + LARGE);
+  REQUIRE(events(UVS_REDIS_DISCONNECTED) > 0);
+  rig_finish(node);
+}
