@@ -21,6 +21,7 @@ static bool is_zero(void* const* words, size_t size) {
   return true;
 }
 
+/* Events show the host or the path, so neither may be a URL with a password. */
 static const char* address_problem(const uvs_redis_options_t* options,
                                    const char* url) {
   struct sockaddr_un address;
@@ -31,7 +32,6 @@ static const char* address_problem(const uvs_redis_options_t* options,
   } else if (options->path == NULL) {
     if (is_blank(options->host) || options->port < 1 || options->port > 65535)
       return "give a host and a port from 1 to 65535, or else a path or a url";
-    /* Events show the host, so it must not be a URL with a password. */
     if (strpbrk(options->host, "@/") != NULL ||
         strlen(options->host) >= UVS__REDIS_HOST_SIZE)
       return "host is no name or address; a URL goes in the option url";
@@ -40,6 +40,8 @@ static const char* address_problem(const uvs_redis_options_t* options,
   } else if (is_blank(options->path) ||
              strlen(options->path) >= sizeof(address.sun_path)) {
     return "path is empty, or too long for a Unix socket";
+  } else if (strstr(options->path, "://") != NULL) {
+    return "path must be that of a Unix socket, not a URL";
   }
   return NULL;
 }

@@ -73,6 +73,8 @@ static const struct {
     {{.url = HERE "/-1"}, "database"},
     {{.url = HERE "/99999999999"}, "database"},
     {{.url = HERE "?password=" SECRET}, "query"},
+    {{.url = HERE "?password=a@" SECRET, .credentials = no_credentials},
+     "query"},
     {{.url = HERE "\n"}, "white space"},
     {{.url = "redis://:" SECRET "%@127.0.0.1"}, "bad escape"},
     {{.url = "redis://:" SECRET "%4@127.0.0.1"}, "bad escape"},
@@ -114,6 +116,9 @@ TEST(bad_urls_and_servers_are_named) {
   expect_refusal((uvs_redis_options_t){.database = 1},
                  (uvs_redis_server_t){.url = HERE "/2"},
                  "in both");
+  expect_refusal((uvs_redis_options_t){.path = "unix://:" SECRET "@/socket"},
+                 (uvs_redis_server_t){.url = NULL},
+                 "not a URL");
   expect_refusal((uvs_redis_options_t){.path = "socket"},
                  (uvs_redis_server_t){.flags = UVS_REDIS_TLS},
                  "TLS needs a host");

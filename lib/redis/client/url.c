@@ -77,8 +77,8 @@ static const char* parse_location(uvs__redis_url_t* url,
                                   uint16_t default_port) {
   const char* end;
 
-  if (strpbrk(text, "?# \t\r\n") != NULL)
-    return "the url has a query, a fragment or white space";
+  if (strpbrk(text, "# \t\r\n") != NULL)
+    return "the url has a fragment or white space";
 
   do {
     const char* problem;
@@ -111,6 +111,10 @@ const char* uvs__redis_url_parse(uvs__redis_url_t* url,
   if (!url->tls && strncasecmp(text, plain, strlen(plain)) != 0)
     return "the url must begin with redis:// or rediss://";
   text += strlen(url->tls ? secure : plain);
+
+  /* First, since a query may hold a password with an @ in it. */
+  if (strchr(text, '?') != NULL)
+    return "the url has a query; in a username or password, write ? as %3F";
 
   /* With the last @, no part of a password can be taken for a host, which
    * events would show, even if the user did not escape its @ or /. */
