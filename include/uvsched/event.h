@@ -36,8 +36,8 @@ typedef struct {
   int32_t thread;    /* index, or -1 */
   const char* label; /* of the task concerned, or NULL */
   uint64_t elapsed_us;
-  /* One line, ready to log. A scheduler's has "\xNN" for each malformed or
-   * control byte, and two backslashes for one. */
+  /* One line, ready to log. It has "\xNN" for each malformed or control
+   * byte, and two backslashes for one. */
   const char* message;
 } uvs_event_t;
 

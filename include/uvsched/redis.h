@@ -9,8 +9,9 @@
  * otherwise.
  *
  * A future from this library that fails with one of these has, as its value, a
- * line of text that names the cause, or NULL if memory has run out. The future
- * owns its value; one that you take is for free(), whatever the allocator.
+ * line of text that names the cause, escaped as an event's message is, or NULL
+ * if memory has run out. The future owns its value; one that you take is for
+ * free(), whatever the allocator.
  *   UV_ENOTCONN    something that may pass: the server is unreachable, silent,
  *                  loading, read-only or short of replicas, or this process is
  *                  short of memory, descriptors or threads

@@ -2,49 +2,17 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "base/alloc.h"
+#include "base/escape.h"
 #include "base/lock_order.h"
 #include "base/time.h"
-#include "base/utf8.h"
 #include "os/thread.h"
 
 #define THROTTLE_NS (1000 * UVS__MS)
 
-/* An escaped byte is as long as this. */
-enum { ESCAPE_SIZE = sizeof("\\xff") - 1 };
 /* A message up to this long needs no allocation. */
 enum { SHORT_MESSAGE_SIZE = 512 };
-
-/* Whether the character could end the line or steer a terminal: the C0 and C1
- * controls, and the separators of lines and paragraphs. */
-static bool is_control(const unsigned char* text) {
-  return text[0] < ' ' || text[0] == 0x7F ||
-         (text[0] == 0xC2 && text[1] < 0xA0) ||
-         (text[0] == 0xE2 && text[1] == 0x80 && (text[2] & 0xFE) == 0xA8);
-}
-
-/* Names and labels are the user's text. What is not plain is spelled out, and
- * so is a backslash, so that different names never look alike. */
-static void escape(char* out, const char* string) {
-  const unsigned char* text = (const unsigned char*) string;
-
-  while (*text != '\0') {
-    size_t size = uvs__utf8_size(text);
-
-    if (size == 0 || is_control(text)) {
-      out += snprintf(out, ESCAPE_SIZE + 1, "\\x%02x", *text++);
-      continue;
-    }
-    if (*text == '\\')
-      *out++ = '\\';
-    memcpy(out, text, size);
-    out += size;
-    text += size;
-  }
-  *out = '\0';
-}
 
 /* Returns the size that the whole text needs. */
 UVS__PRINTF(4, 0)
@@ -69,7 +37,7 @@ void uvs__report(const uvs__reporter_t* reporter,
                  const char* format,
                  ...) {
   /* Each buffer holds the text, and behind it the escaped text. */
-  char on_stack[SHORT_MESSAGE_SIZE * (1 + ESCAPE_SIZE)];
+  char on_stack[SHORT_MESSAGE_SIZE * (1 + UVS__ESCAPE_SIZE)];
   char* text = on_stack;
   bool cancellable;
   va_list args;
@@ -83,7 +51,7 @@ void uvs__report(const uvs__reporter_t* reporter,
   va_start(args, format);
   size = compose(text, SHORT_MESSAGE_SIZE, reporter->name, format, args);
   if (size > SHORT_MESSAGE_SIZE)
-    text = uvs__malloc(size * (1 + ESCAPE_SIZE));
+    text = uvs__malloc(size * (1 + UVS__ESCAPE_SIZE));
   if (text == NULL) {
     text = on_stack;
     size = SHORT_MESSAGE_SIZE;
@@ -92,7 +60,7 @@ void uvs__report(const uvs__reporter_t* reporter,
   }
   va_end(args);
 
-  escape(text + size, text);
+  uvs__escape(text + size, text);
   event.sched_name = reporter->name;
   event.message = text + size;
 

@@ -23,7 +23,7 @@ typedef struct uvs__redis_add_s {
   uint64_t deadline;
   uint32_t redirects;
   uint16_t slot;
-  bool counted; /* in `unsettled` */
+  bool from_program; /* no dead letter, and so counted in `unsettled` */
   char stream[];
 } add_t;
 
@@ -45,9 +45,14 @@ static void settle(add_t* add, int status, const char* text) {
   if (producer->next == add)
     producer->next = uvs__redis_list_next(&add->link);
   uvs__redis_list_remove(&add->link);
-  if (add->counted)
+  if (add->from_program)
     atomic_fetch_sub_explicit(&producer->unsettled, 1, memory_order_relaxed);
-  uvs__redis_settle(add->promise, status, text);
+
+  /* A dead letter's error goes on into an event, and is escaped there. */
+  if (add->from_program && status != 0)
+    uvs__redis_settle_escaped(add->promise, status, text);
+  else
+    uvs__redis_settle(add->promise, status, text);
   destroy(add);
 }
 
@@ -237,7 +242,7 @@ static int post(uvs_future_t** id,
   *add = (add_t){.task = {.data = add},
                  .node = node,
                  .slot = uvs__redis_slot_of(stream),
-                 .counted = more == NULL};
+                 .from_program = more == NULL};
   memcpy(add->stream, stream, size);
   UVS__REDIS_WORDS(&add->command, "XADD", stream, "*");
   uvs__redis_command_fields(&add->command, fields, count);

@@ -1,10 +1,12 @@
 #include "redis/report.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/escape.h"
 #include "redis/node.h"
 
 enum { MESSAGE_SIZE = 1280 };
@@ -33,7 +35,8 @@ static const uvs_meter_options_t meters[UVS__REDIS_METERS] = {
 static void emit(const uvs_sched_t* sched,
                  const uvs_redis_options_t* options,
                  const char* label,
-                 char* message) {
+                 const char* message) {
+  char escaped[MESSAGE_SIZE * UVS__ESCAPE_SIZE];
   bool passing = strcmp(label, UVS_REDIS_DISCONNECTED) == 0 ||
                  strcmp(label, UVS_REDIS_RECONNECTED) == 0;
   uvs_event_t event = {.kind = UVS_EVENT_REDIS,
@@ -41,9 +44,9 @@ static void emit(const uvs_sched_t* sched,
                        .sched_name = uvs_sched_name(sched),
                        .thread = -1,
                        .label = label,
-                       .message = message};
+                       .message = escaped};
 
-  uvs__redis_sanitize(message);
+  uvs__escape(escaped, message);
   if (options->on_event != NULL)
     options->on_event(&event, options->data);
 }
@@ -81,6 +84,16 @@ void uvs__redis_settle(uvs_promise_t* promise, int status, const char* text) {
 
   uvs_promise_settle(
       promise, value == NULL && status == 0 ? UV_ENOMEM : status, value, free);
+}
+
+void uvs__redis_settle_escaped(uvs_promise_t* promise,
+                               int status,
+                               const char* text) {
+  char escaped[UVS__REDIS_ERROR_SIZE * UVS__ESCAPE_SIZE];
+
+  assert(strlen(text) < UVS__REDIS_ERROR_SIZE);
+  uvs__escape(escaped, text);
+  uvs__redis_settle(promise, status, escaped);
 }
 
 int uvs__redis_meters_create(uvs_redis_t* node) {

@@ -32,6 +32,10 @@ void uvs__redis_report_bad_options(const uvs_sched_t* sched,
 
 /* Settles with a copy of the text as the value. */
 void uvs__redis_settle(uvs_promise_t* promise, int status, const char* text);
+/* The same with the text of an error, escaped as in an event. */
+void uvs__redis_settle_escaped(uvs_promise_t* promise,
+                               int status,
+                               const char* text);
 
 /* A node that runs no jobs has none. Destroy them after an error too. */
 int uvs__redis_meters_create(uvs_redis_t* node);

@@ -164,7 +164,7 @@ static void report_outage(uvs_redis_t* node, const uvs__redis_error_t* error) {
                       error->text);
   node->session.outage = *error;
   if (uvs_future_status(node->ready) == UVS_PENDING)
-    uvs__redis_settle(node->ready_promise, error->status, error->text);
+    uvs__redis_settle_escaped(node->ready_promise, error->status, error->text);
 }
 
 static void next_host(session_t* session) {

@@ -124,3 +124,28 @@ TEST(an_add_gives_up_on_a_shortage_that_lasts) {
   expect_failure(add_number(node, "jobs", 0), UV_ENOTCONN, "NOREPLICAS");
   rig_finish(node);
 }
+
+/* A line feed, a backslash, a C1 control, a malformed byte and a letter. */
+#define ODD_NAME "a\n\\\xc2\x9b\xff\xc3\xa9"
+#define ODD_NAME_ESCAPED "\"a\\x0a\\\\\\xc2\\x9b\\xff\xc3\xa9\""
+
+TEST(names_are_escaped_once_in_events_and_errors) {
+  uvs_redis_stream_t stream = {.name = ODD_NAME};
+
+  rig_start(1);
+  latch_open(&gate);
+  ask("SET %s 1", ODD_NAME);
+  uvs_redis_options_t options = consumer(fail_job_zero);
+  options.streams = &stream;
+  options.max_attempts = 1;
+  close_node(open_failing(options, UV_EPROTOTYPE, ODD_NAME_ESCAPED));
+
+  stream = (uvs_redis_stream_t){.name = "jobs", .dead_letter = ODD_NAME};
+  uvs_redis_t* node = open_node(options);
+  expect_failure(
+      add_number(node, ODD_NAME, 0), UV_EPROTOTYPE, ODD_NAME_ESCAPED);
+  fill("jobs", 1);
+  WAIT_UNTIL(events(UVS_REDIS_REFUSED) == 2);
+  EXPECT_EVENT("stays pending: XADD " ODD_NAME_ESCAPED);
+  rig_finish(node);
+}

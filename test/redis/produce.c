@@ -89,7 +89,7 @@ TEST(a_refused_add_names_the_cause_and_harms_no_other) {
   uvs_future_t* refused = add_number(node, "a\nstring", 0);
 
   REQUIRE_OK(outcome_of(add_number(node, "jobs", 1)));
-  expect_failure(refused, UV_EPROTOTYPE, "XADD \"a?string\": WRONGTYPE");
+  expect_failure(refused, UV_EPROTOTYPE, "XADD \"a\\x0astring\": WRONGTYPE");
   ask("CONFIG SET maxmemory 1");
   expect_failure(add_number(node, "jobs", 2), UV_EPROTO, "OOM");
   REQUIRE_EQ(length_of("jobs"), 1);

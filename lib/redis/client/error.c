@@ -58,11 +58,6 @@ static const known_error_t* classify(const redisReply* reply) {
   return &unknown;
 }
 
-void uvs__redis_sanitize(char* text) {
-  for (char* c = text; *c != '\0'; c++)
-    *c = (char) ((unsigned char) *c < ' ' || *c == '\x7f' ? '?' : *c);
-}
-
 bool uvs__redis_is_error(const redisReply* reply, const char* words) {
   size_t size = strlen(words);
 
@@ -84,7 +79,6 @@ void uvs__redis_error_set(uvs__redis_error_t* error,
   va_start(args, format);
   vsnprintf(error->text, sizeof(error->text), format, args);
   va_end(args);
-  uvs__redis_sanitize(error->text);
 }
 
 void uvs__redis_error_from_code(uvs__redis_error_t* error, int code) {

@@ -10,9 +10,11 @@
 
 #include "os/compiler.h"
 
+enum { UVS__REDIS_ERROR_SIZE = 512 };
+
 typedef struct {
-  int status; /* 0: none */
-  char text[512];
+  int status;                       /* 0: none */
+  char text[UVS__REDIS_ERROR_SIZE]; /* any bytes: report.c escapes them */
 } uvs__redis_error_t;
 
 /* These four keep an earlier error, since later ones are mostly its effects. */
@@ -35,9 +37,5 @@ void uvs__redis_error_clear(uvs__redis_error_t* error);
 
 /* True for an error reply that begins with these whole words. */
 bool uvs__redis_is_error(const redisReply* reply, const char* words);
-
-/* Replaces control characters. Names come from users and servers, and none may
- * break a log line or steer a terminal. */
-void uvs__redis_sanitize(char* text);
 
 #endif
