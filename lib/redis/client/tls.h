@@ -1,5 +1,5 @@
 /* TLS, which hiredis carries out once this has set up OpenSSL for it. The
- * helpers that hiredis has for that would verify no host name. */
+ * helpers that hiredis 1.0 to 1.3 have for that verify no host name. */
 #ifndef UVS_REDIS_CLIENT_TLS_H
 #define UVS_REDIS_CLIENT_TLS_H
 
