@@ -10,6 +10,7 @@ add_library(uvsched
   os/posix/wait.c
   os/uv_private.c
   base/alloc.c
+  base/cache.c
   base/hash.c
   base/histogram.c
   base/levels.c
@@ -51,6 +52,7 @@ add_library(uvsched
   executors/pool.c
   executors/serial.c
   executors/worker.c
+  submit/batch.c
   submit/overflow.c
   submit/submit.c
   watch/alerts.c

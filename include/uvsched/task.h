@@ -12,6 +12,7 @@ extern "C" {
 #define UVS_YIELD INT32_MAX
 
 typedef void (*uvs_post_cb)(uvs_task_t* task);
+typedef void (*uvs_call_cb)(void* arg);
 typedef int (*uvs_work_cb)(uvs_task_t* task);
 
 /* `status` is what the work callback returned, or why it did not finish:
@@ -52,6 +53,11 @@ UVS_EXTERN int uvs_post(uvs_executor_t* executor,
                         uvs_task_t* task,
                         uvs_post_cb cb);
 
+/* uvs_post() for a caller with no task to embed: the library lends one. It
+ * keeps up to 2,520 of them for each scheduler or attached loop, so a steady
+ * stream of calls allocates nothing. Also UV_ENOMEM. */
+UVS_EXTERN int uvs_call(uvs_executor_t* executor, uvs_call_cb fn, void* arg);
+
 /* Run `work` (may be NULL) on `executor`, then `done` exactly once, never
  * inside this call. Any thread. Errors as uvs_post(), also for the executor
  * where `done` would run; after an error no callback runs.
@@ -64,6 +70,20 @@ UVS_EXTERN int uvs_submit(uvs_executor_t* executor,
                           uvs_task_t* task,
                           uvs_work_cb work,
                           uvs_done_cb done);
+
+/* As `count` calls of uvs_post() or uvs_submit() in a row, but for one wake-up.
+ * They stop at the first task that is refused, and return how many were
+ * accepted; or the error, if that was the first. The rest are untouched. The
+ * array itself is yours again on return. */
+UVS_EXTERN ssize_t uvs_post_many(uvs_executor_t* executor,
+                                 uvs_task_t* const* tasks,
+                                 size_t count,
+                                 uvs_post_cb cb);
+UVS_EXTERN ssize_t uvs_submit_many(uvs_executor_t* executor,
+                                   uvs_task_t* const* tasks,
+                                   size_t count,
+                                   uvs_work_cb work,
+                                   uvs_done_cb done);
 
 /* As uvs_submit(), no sooner than `delay_ms` from now. Never UV_EAGAIN.
  *

@@ -52,6 +52,18 @@ static inline void uvs__inbox_push(uvs__inbox_t* inbox,
   while (!atomic_compare_exchange_weak(&inbox->newest, &newest, link));
 }
 
+/* The same for links that are chained through `next`, and have their hints. */
+static inline void uvs__inbox_push_chain(uvs__inbox_t* inbox,
+                                         uvs__link_t* oldest,
+                                         uvs__link_t* newest) {
+  /* Relaxed: a guess, which the exchange checks. */
+  uvs__link_t* top = atomic_load_explicit(&inbox->newest, memory_order_relaxed);
+
+  do
+    oldest->next = top;
+  while (!atomic_compare_exchange_weak(&inbox->newest, &top, newest));
+}
+
 /* A NULL-terminated chain through `next`, newest first. */
 static inline uvs__link_t* uvs__inbox_take(uvs__inbox_t* inbox) {
   return uvs__inbox_empty(inbox) ? NULL : atomic_exchange(&inbox->newest, NULL);

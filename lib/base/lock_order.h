@@ -25,6 +25,7 @@ typedef enum {
   UVS__LOCK_MAILBOX,
   UVS__LOCK_SERIAL,
   UVS__LOCK_POOL_QUEUE,
+  UVS__LOCK_CACHE_SHARD,
   UVS__LOCK_LEAF /* nothing is taken under one of these */
 } uvs__lock_rank_t;
 

@@ -1,4 +1,4 @@
-/* A counter that any thread can increment, most of them with a plain store: the
+/* A counter that any thread can raise, most of them with a plain store: the
  * first thread to use a stripe keeps it, and latecomers share one more. */
 #ifndef UVS_BASE_STRIPED_H
 #define UVS_BASE_STRIPED_H
@@ -21,10 +21,11 @@ typedef struct {
   _Atomic(uint64_t) shared;
 } uvs__striped_t;
 
-/* `thread` is an address that no other living thread passes. The increment is
+/* `thread` is an address that no other living thread passes. The addition is
  * the last access, and a release that pairs with uvs__striped_read(). */
-static inline void uvs__striped_increment(uvs__striped_t* counter,
-                                          const void* thread) {
+static inline void uvs__striped_add(uvs__striped_t* counter,
+                                    const void* thread,
+                                    uint64_t amount) {
   uint64_t hash = (uintptr_t) thread * UINT64_C(0x9E3779B97F4A7C15);
   uvs__stripe_t* stripe = &counter->stripes[hash >> (64 - UVS__STRIPE_BITS)];
   /* Relaxed, like the count: the owner alone writes after taking it. */
@@ -35,10 +36,10 @@ static inline void uvs__striped_increment(uvs__striped_t* counter,
                                                &stripe->owner, &owner, thread)))
     atomic_store_explicit(
         &stripe->count,
-        atomic_load_explicit(&stripe->count, memory_order_relaxed) + 1,
+        atomic_load_explicit(&stripe->count, memory_order_relaxed) + amount,
         memory_order_release);
   else
-    atomic_fetch_add_explicit(&counter->shared, 1, memory_order_release);
+    atomic_fetch_add_explicit(&counter->shared, amount, memory_order_release);
 }
 
 static inline uint64_t uvs__striped_read(const uvs__striped_t* counter) {

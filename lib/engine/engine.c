@@ -40,6 +40,7 @@ fail_lifecycle:
 }
 
 void uvs__engine_destroy(uvs__engine_t* engine) {
+  uvs__cache_clear(&engine->tasks_to_lend);
   uvs__capacity_destroy(&engine->capacity);
   uvs__lifecycle_destroy(&engine->lifecycle);
   uvs__free_aligned(engine->counters.per_thread);

@@ -26,6 +26,7 @@ struct uvs__engine_s {
   uvs__throttle_t full_reports;
   /* See job/expiry.h. Sequentially consistent, as a wheel's `next` is. */
   _Alignas(UVS__CACHE_LINE) _Atomic(bool) has_expiring_timers;
+  uvs__cache_t tasks_to_lend; /* for uvs_call() */
 };
 
 /* For zeroed memory with its `config` filled in. It leaves the caller one

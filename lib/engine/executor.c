@@ -24,8 +24,9 @@ bool uvs__executor_try_ref(uvs_executor_t* executor, uint64_t ref) {
   return true;
 }
 
-void uvs__executor_force_ref(uvs_executor_t* executor) {
-  atomic_fetch_add(&executor->refs, UVS__STRONG_REF);
+void uvs__executor_force_ref(uvs_executor_t* executor, uint64_t ref) {
+  assert(ref == UVS__STRONG_REF || !uvs__executor_closed(executor));
+  atomic_fetch_add(&executor->refs, ref);
 }
 
 void uvs__executor_unref(uvs_executor_t* executor, uint64_t ref) {

@@ -4,6 +4,7 @@
 #ifndef UVS_ENGINE_EXECUTOR_H
 #define UVS_ENGINE_EXECUTOR_H
 
+#include "base/cache.h"
 #include "base/refs.h"
 #include "queue/job.h"
 #include "queue/timer_queue.h"
@@ -20,6 +21,8 @@ typedef struct {
   uvs__refs_t* (*pin)(uvs_executor_t* executor);
   /* The jobs whose expiry this loop sees to. */
   uvs__locked_wheel_t* (*expiry)(uvs_executor_t* executor);
+  /* For uvs_call(), if it has no engine. */
+  uvs__cache_t* (*tasks_to_lend)(uvs_executor_t* executor);
 } uvs__loop_ops_t;
 
 typedef struct {
@@ -47,7 +50,7 @@ enum {
   UVS__EXECUTOR_HAS_LOOP = 1 << 1,    /* it always runs beside one loop */
   UVS__EXECUTOR_COUNTS_REFS = 1 << 2, /* it can close, or its thread retire */
   UVS__EXECUTOR_USER_CLOSES = 1 << 3,
-  UVS__EXECUTOR_FAST_PATH = 1 << 4 /* see submit/submit.c */
+  UVS__EXECUTOR_FAST_PATH = 1 << 4 /* see submit/fast_path.h */
 };
 
 /* The parts of `refs`. Only a loop executor has strong references. Its thread
@@ -98,8 +101,8 @@ static inline bool uvs__executor_closed(const uvs_executor_t* executor) {
 /* `ref` is UVS__WEAK_REF or UVS__STRONG_REF. False if the executor is closed.
  */
 bool uvs__executor_try_ref(uvs_executor_t* executor, uint64_t ref);
-/* A strong reference, even if it is closed. */
-void uvs__executor_force_ref(uvs_executor_t* executor);
+/* Even if it is closed. A weak one is only for an executor known to be open. */
+void uvs__executor_force_ref(uvs_executor_t* executor, uint64_t ref);
 /* The last weak one of a closed executor calls `drained`. */
 void uvs__executor_unref(uvs_executor_t* executor, uint64_t ref);
 

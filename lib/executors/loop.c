@@ -9,6 +9,13 @@
 /* A user's loop has other things to do, so it spins far less than a worker. */
 #define REPLY_SPIN_NS (2 * UVS__US)
 
+/* A host uses its engine's cache, and nobody can name a loop that is only there
+ * for replies. */
+typedef struct {
+  uvs__loop_t loop;
+  uvs__cache_t tasks_to_lend;
+} attached_loop_t;
+
 static bool has_strong_refs(const uvs__loop_t* loop) {
   uint64_t shared = uvs__executor_refs(&loop->executor) / UVS__STRONG_REF;
 
@@ -255,10 +262,14 @@ static uvs__locked_wheel_t* loop_expiry(uvs_executor_t* executor) {
   return &uvs__loop_of(executor)->expiry;
 }
 
+static uvs__cache_t* loop_tasks_to_lend(uvs_executor_t* executor) {
+  return &((attached_loop_t*) uvs__loop_of(executor))->tasks_to_lend;
+}
+
 /* Wakes the loop for news that has no strong reference behind it, by lending
  * one. `job` may be NULL. */
 static void wake_with_lent_ref(uvs__loop_t* loop, uvs__job_t* job) {
-  uvs__executor_force_ref(&loop->executor);
+  uvs__executor_force_ref(&loop->executor, UVS__STRONG_REF);
   uvs__wakeup_activate(&loop->wakeup);
   if (job != NULL)
     uvs__mailbox_push(&loop->mailbox, job);
@@ -322,7 +333,8 @@ void uvs__loop_init(uvs__loop_t* loop,
   static const uvs__loop_ops_t loop_ops = {.retain = loop_retain,
                                            .release = loop_release,
                                            .pin = loop_pin,
-                                           .expiry = loop_expiry};
+                                           .expiry = loop_expiry,
+                                           .tasks_to_lend = loop_tasks_to_lend};
   static const uvs__executor_ops_t ops = {.push = loop_push,
                                           .remove = loop_remove,
                                           .drop_all = loop_drop_all,
@@ -374,6 +386,8 @@ void uvs__loop_destroy(uvs__loop_t* loop) {
 static void free_loop(uvs__refs_t* refs) {
   uvs__loop_t* loop = UVS__CONTAINER_OF(refs, uvs__loop_t, refs);
 
+  if (loop->role == UVS__ATTACHED_LOOP)
+    uvs__cache_clear(loop_tasks_to_lend(&loop->executor));
   uvs__loop_destroy(loop);
   uvs__free_aligned(loop);
 }
@@ -382,7 +396,8 @@ int uvs__loop_create(uvs__loop_t** result,
                      uv_loop_t* uv,
                      uvs__loop_role_t role,
                      bool trusted) {
-  uvs__loop_t* loop = uvs__calloc_aligned(sizeof(*loop));
+  uvs__loop_t* loop = uvs__calloc_aligned(
+      role == UVS__ATTACHED_LOOP ? sizeof(attached_loop_t) : sizeof(*loop));
   int err;
 
   if (loop == NULL)

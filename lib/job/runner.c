@@ -1,5 +1,6 @@
 #include "job/runner.h"
 
+#include "job/post.h"
 #include "job/timer.h"
 
 enum { LONGEST_STRIDE = 16 };
@@ -82,19 +83,18 @@ static inline void finish_done(uvs__call_t* call) {
 }
 
 static inline void call_post(uvs__runner_t* runner, uvs__job_t* job) {
-  uvs_task_t* task = uvs__task_of(job);
-  const char* label = task->label;
+  const char* label = uvs__task_of(job)->label;
   uint64_t context = job->context;
-  uvs_post_cb post = job->post;
+  uvs__post_t post;
 
   runner->call.kind = UVS__CALL_POST;
   runner->call.executor = job->executor;
   runner->call.flags = job->flags;
-  uvs__job_set(job, UVS__IDLE);
+  post = uvs__post_begin(job);
 
   if (!given_up(runner->call.executor)) {
     enter_callback(runner, runner->call.executor, label, context);
-    post(task);
+    uvs__post_call(post);
     leave_callback(runner);
   }
 }

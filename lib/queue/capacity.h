@@ -45,7 +45,7 @@ void uvs__capacity_destroy(uvs__capacity_t* capacity);
 /* Before any job with a permit enters that queue. */
 void uvs__capacity_add_queue(uvs__capacity_t* capacity, uvs__queue_t* queue);
 
-/* These three take a permit, after which uvs__capacity_exit() must follow.
+/* These take a permit, after which uvs__capacity_exit() must follow.
  * UV_EAGAIN: there is none. UV_ESHUTDOWN: it is closed, and the caller does not
  * say that it may go on `despite_close`. */
 
@@ -64,13 +64,33 @@ static inline int uvs__capacity_try_take(uvs__capacity_t* capacity,
   return 0;
 }
 
+/* The same for up to `most`. It returns how many, and none if it is closed. */
+static inline size_t uvs__capacity_try_take_many(uvs__capacity_t* capacity,
+                                                 size_t most) {
+  uint64_t taken = atomic_load(&capacity->taken);
+  int64_t count;
+
+  do {
+    if (taken & UVS__CAPACITY_CLOSED)
+      return 0;
+    count = atomic_load(&capacity->limit) - (int64_t) taken;
+    if (count <= 0)
+      return 0;
+    if (count > (int64_t) most)
+      count = (int64_t) most;
+  } while (!atomic_compare_exchange_weak(
+      &capacity->taken, &taken, taken + (uint64_t) count));
+  return (size_t) count;
+}
+
 int uvs__capacity_take(uvs__capacity_t* capacity, bool despite_close);
 /* It blocks while there is none. */
 int uvs__capacity_wait(uvs__capacity_t* capacity);
 
 /* The producer's last access to the scheduler. */
-static inline void uvs__capacity_exit(uvs__capacity_t* capacity) {
-  uvs__striped_increment(&capacity->producer_exits, &uvs__prefetch_hints);
+static inline void uvs__capacity_exit(uvs__capacity_t* capacity,
+                                      size_t permits) {
+  uvs__striped_add(&capacity->producer_exits, &uvs__prefetch_hints, permits);
 }
 
 /* Takes a permit even past the bound, and needs no exit. One from `locked` (may

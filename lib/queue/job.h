@@ -79,7 +79,8 @@ enum {
   UVS__JOB_WEAK_REPLY_REF = 1 << 11,
   UVS__JOB_FOREIGN_REPLY = 1 << 12,
   UVS__JOB_RESUMES = 1 << 13, /* with UVS_TIMINGS: its last run yielded */
-  UVS__JOB_SPILLED = 1 << 14  /* `spill` is set; see eviction.c */
+  UVS__JOB_SPILLED = 1 << 14, /* `spill` is set; see eviction.c */
+  UVS__JOB_LENT = 1 << 15     /* from uvs_call(): `call` is set */
 };
 
 typedef void (*uvs__internal_cb)(uvs__job_t* job, uvs__runner_t* runner);
@@ -93,6 +94,7 @@ struct uvs__job_s {
   uvs__link_t link;
   union {
     uvs_post_cb post;
+    uvs_call_cb call;
     uvs_work_cb work;
     uvs__internal_cb internal;
     int status; /* once ENDED */

@@ -43,7 +43,7 @@ static inline int uvs__admit_with_permit(uvs__job_t* job, int err) {
     return err;
 
   uvs__admit(job);
-  uvs__capacity_exit(&engine->capacity);
+  uvs__capacity_exit(&engine->capacity, 1);
   return 0;
 }
 

@@ -5,6 +5,7 @@
 #include "executors/current.h"
 #include "executors/pool.h"
 #include "job/cancel.h"
+#include "job/post.h"
 #include "job/timer.h"
 #include "submit/admit.h"
 
@@ -76,15 +77,11 @@ typedef struct {
 static void run_in_caller(void* arg) {
   caller_run_t* run = arg;
   uvs__job_t* job = run->job;
-  uvs_task_t* task = uvs__task_of(job);
   uint64_t context = uvs__context_swap(job->context);
 
   if (job->reply == NULL) {
-    uvs_post_cb post = job->post;
-
     run->job = NULL;
-    uvs__job_set(job, UVS__IDLE);
-    post(task);
+    uvs__post_call(uvs__post_begin(job));
   } else {
     uvs__job_set(job, UVS__RUNNING);
     run->status = job->work != NULL ? uvs__job_call_work(job) : 0;

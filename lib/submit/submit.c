@@ -1,48 +1,16 @@
 #include "submit/submit.h"
 
-#include "executors/current.h"
-#include "executors/pool.h"
+#include "base/alloc.h"
+#include "job/post.h"
 #include "job/timer.h"
 #include "submit/admit.h"
+#include "submit/fast_path.h"
 #include "submit/overflow.h"
+#include "submit/take.h"
 
 void uvs_task_init(uvs_task_t* task, void* data) {
   if (task != NULL)
     *task = (uvs_task_t){.data = data};
-}
-
-static inline uvs_executor_t* reply_executor(uvs_executor_t* executor,
-                                             const uvs_task_t* task) {
-  uvs_executor_t* reply =
-      task->reply_to != NULL ? task->reply_to : uvs__current();
-
-  if (reply != NULL)
-    return reply;
-  return executor->engine != NULL ? executor->engine->host : executor;
-}
-
-/* Takes the task from its user. `done` is NULL for a post. */
-static inline int take_task(uvs_executor_t* executor,
-                            uvs_task_t* task,
-                            uvs_done_cb done,
-                            unsigned flags) {
-  uvs__job_t* job;
-
-  if (executor == NULL || task == NULL || task->priority < UVS_PRIORITY_LOW ||
-      task->priority > UVS_PRIORITY_CRITICAL)
-    return UV_EINVAL;
-
-  job = uvs__job_of(task);
-  if (!uvs__job_swap(job, UVS__IDLE, UVS__SUBMITTING))
-    return UV_EBUSY;
-
-  job->level = (uint8_t) (task->priority - UVS_PRIORITY_LOW);
-  job->flags = (uint16_t) flags;
-  job->executor = executor;
-  job->reply = done != NULL ? reply_executor(executor, task) : NULL;
-  job->done = done;
-  job->context = uvs__self.context;
-  return 0;
 }
 
 static inline int take_work(uvs_executor_t* executor,
@@ -50,7 +18,8 @@ static inline int take_work(uvs_executor_t* executor,
                             uvs_work_cb work,
                             uvs_done_cb done,
                             unsigned flags) {
-  int err = done != NULL ? take_task(executor, task, done, flags) : UV_EINVAL;
+  int err =
+      done != NULL ? uvs__take_task(executor, task, done, flags) : UV_EINVAL;
 
   if (err == 0)
     uvs__job_of(task)->work = work;
@@ -133,63 +102,12 @@ static int start_job(uvs__job_t* job) {
   return err != 0 ? start_pinned(job, err) : 0;
 }
 
-static inline void post_to_local_queue(uvs__pool_t* pool, uvs__job_t* job) {
-  uvs__counter_add_own(uvs__self.counters, UVS__ENQUEUED, 1);
-  job->flags = UVS__JOB_PERMIT;
-  uvs__job_set(job, UVS__POSTED);
-
-  uvs__queue_lock(uvs__self.local_queue);
-  uvs__capacity_force(&pool->executor.engine->capacity, uvs__self.local_queue);
-  uvs__pool_put_local(pool, job);
-  uvs__queue_unlock(uvs__self.local_queue);
-  uvs__pool_notify(pool);
-}
-
-/* What start_job() comes to for the commonest jobs, in a third of the
- * instructions: those for the pool, of normal priority, that nothing has to
- * time, expire or evict, and whose `done`, if they `reply`, runs on the host
- * that submits them. False, with nothing done, for any other. */
-static inline bool start_job_fast(uvs__job_t* job, bool replies) {
-  uvs__engine_t* engine = job->executor->engine;
-  uvs__pool_t* pool = UVS__CONTAINER_OF(job->executor, uvs__pool_t, executor);
-
-  if (!(job->executor->traits & UVS__EXECUTOR_FAST_PATH) ||
-      job->level != UVS__LEVEL_NORMAL || uvs__config_inherited(&engine->config))
-    return false;
-
-  if (uvs__self.engine == engine) {
-    if (replies || uvs__self.running == NULL || !uvs__engine_accepts(engine))
-      return false;
-    post_to_local_queue(pool, job);
-    return true;
-  }
-
-  if (replies && (job->reply != engine->host || engine->config.may_evict ||
-                  !uvs__loop_runs_here(uvs__loop_of(engine->host))))
-    return false;
-  if (uvs__threads_live(pool->threads) == 0 ||
-      uvs__capacity_try_take(&engine->capacity, false) != 0)
-    return false;
-
-  /* The capacity was open, so the host is too. */
-  if (replies)
-    uvs__loop_retain_here(uvs__loop_of(engine->host));
-  job->flags = UVS__JOB_PERMIT;
-  uvs__job_set_place(job, UVS__PLACE_ARRIVING);
-  uvs__job_set(job, replies ? UVS__QUEUED : UVS__POSTED);
-  uvs__inbox_push_job(&pool->inbox, job);
-  uvs__pool_notify(pool);
-  if (replies)
-    uvs__recheck_abort(engine);
-  uvs__capacity_exit(&engine->capacity);
-  return true;
-}
-
 static inline int post_task(uvs_executor_t* executor,
                             uvs_task_t* task,
                             uvs_post_cb cb,
                             unsigned flags) {
-  int err = cb != NULL ? take_task(executor, task, NULL, flags) : UV_EINVAL;
+  int err =
+      cb != NULL ? uvs__take_task(executor, task, NULL, flags) : UV_EINVAL;
   uvs__job_t* job;
 
   if (err != 0)
@@ -197,7 +115,7 @@ static inline int post_task(uvs_executor_t* executor,
 
   job = uvs__job_of(task);
   job->post = cb;
-  return start_job_fast(job, false) ? 0 : start_job(job);
+  return uvs__fast_start(job, false) ? 0 : start_job(job);
 }
 
 int uvs_post(uvs_executor_t* executor, uvs_task_t* task, uvs_post_cb cb) {
@@ -208,6 +126,36 @@ int uvs__post_unbounded(uvs_executor_t* executor,
                         uvs_task_t* task,
                         uvs_post_cb cb) {
   return post_task(executor, task, cb, UVS__JOB_UNBOUNDED);
+}
+
+int uvs_call(uvs_executor_t* executor, uvs_call_cb fn, void* arg) {
+  uvs_task_t* task;
+  uvs__job_t* job;
+  int err;
+
+  if (executor == NULL || fn == NULL)
+    return UV_EINVAL;
+  /* A forked child may have the cache's locks for ever. */
+  if (uvs__engine_inherited(executor->engine))
+    return UV_ESHUTDOWN;
+
+  task = uvs__cache_take(uvs__tasks_to_lend(executor));
+  if (task == NULL) {
+    task = uvs__malloc(sizeof(*task));
+    if (task == NULL)
+      return UV_ENOMEM;
+    uvs_task_init(task, NULL);
+  }
+
+  job = uvs__job_of(task);
+  (void) uvs__take_task(executor, task, NULL, UVS__JOB_LENT);
+  task->data = arg;
+  job->call = fn;
+  err = uvs__fast_start(job, false) ? 0 : start_job(job);
+  /* An executor that refuses may be gone by now, and its cache with it. */
+  if (err != 0)
+    uvs__free(task);
+  return err;
 }
 
 int uvs_submit(uvs_executor_t* executor,
@@ -222,7 +170,7 @@ int uvs_submit(uvs_executor_t* executor,
 
   job = uvs__job_of(task);
   if (task->expire_ms == 0)
-    return start_job_fast(job, true) ? 0 : start_job(job);
+    return uvs__fast_start(job, true) ? 0 : start_job(job);
 
   /* From now, and not from when a blocked producer finds room. */
   job->alarm.deadline = uvs__after_ms(uvs__now(), task->expire_ms);
@@ -238,7 +186,11 @@ int uvs__submit_request(uvs_executor_t* executor,
   int err =
       take_work(executor, task, work, done, bounded ? 0 : UVS__JOB_UNBOUNDED);
 
-  return err != 0 ? err : start_job(uvs__job_of(task));
+  if (err != 0)
+    return err;
+  return uvs__fast_start(uvs__job_of(task), true)
+             ? 0
+             : start_job(uvs__job_of(task));
 }
 
 /* Counts a timer as enqueued, unless it comes too late. */
