@@ -77,6 +77,8 @@ add_library(uvsched
   sched/sched.c
   sched/shared.c
   future/combine.c
+  future/delay.c
+  future/forward.c
   future/future.c
   future/promise.c
   future/run.c

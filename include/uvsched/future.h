@@ -37,6 +37,22 @@ typedef void (*uvs_free_cb)(void* value);
 typedef int (*uvs_run_cb)(uvs_future_t* self, void* arg);
 typedef int (*uvs_then_cb)(uvs_future_t* self, uvs_future_t* source, void* arg);
 
+/* For the future of a function. Zero it first; it is copied. */
+typedef struct {
+  const char* label; /* a static string, shown in reports */
+  int32_t priority;  /* UVS_PRIORITY_* */
+  /* If the function waits this long to start, it is not called, and the future
+   * fails with UV_ETIMEDOUT. A continuation's wait begins when its source has
+   * settled and those before it have returned. 0: never. */
+  uint32_t expire_ms;
+  /* Called once with `arg`, even a NULL one, when the function will not be
+   * called again, also if it never was; and before the future settles. That is
+   * on the function's thread if it returned, and otherwise on any. It is not
+   * called after an error from the call that was given these options. */
+  uvs_free_cb free_arg;
+  void* reserved[8]; /* must be zero */
+} uvs_future_options_t;
+
 /* ---- Making one ------------------------------------------------------- */
 
 /* Run `cb` on `executor`, with the errors of uvs_submit(). If the task is
@@ -68,6 +84,32 @@ UVS_EXTERN int uvs_future_then(uvs_future_t** next,
                                uvs_then_cb cb,
                                void* arg);
 
+/* The same two with options, which may be NULL. */
+UVS_EXTERN int uvs_future_run_ex(uvs_future_t** future,
+                                 uvs_executor_t* executor,
+                                 uvs_run_cb cb,
+                                 void* arg,
+                                 const uvs_future_options_t* options);
+UVS_EXTERN int uvs_future_then_ex(uvs_future_t** next,
+                                  uvs_future_t* source,
+                                  uvs_executor_t* executor,
+                                  uvs_then_cb cb,
+                                  void* arg,
+                                  const uvs_future_options_t* options);
+
+/* Succeeds no sooner than `delay_ms` from now, with no value. It is a timer on
+ * `executor` (NULL as above), with the errors of uvs_schedule(). It fails with
+ * UV_ECANCELED at once if it is cancelled, or if a shutdown cancels timers. */
+UVS_EXTERN int uvs_future_delay(uvs_future_t** future,
+                                uvs_executor_t* executor,
+                                uint64_t delay_ms);
+
+/* For a future that several users share. `shielded` gets the status of `source`
+ * and shows its value, but uvs_future_take() gives NULL for it and for what
+ * follows it. A cancel, such as a timeout's, fails it at once with UV_ECANCELED
+ * and leaves `source` alone. */
+UVS_EXTERN int uvs_future_shield(uvs_future_t** shielded, uvs_future_t* source);
+
 /* `limited` gets the status and value of `source`, unless `timeout_ms` passes
  * first: then it fails with UV_ETIMEDOUT and `source` is cancelled, but its
  * function may still be running. A result that is ready beats the timeout.
@@ -83,6 +125,13 @@ UVS_EXTERN int uvs_future_timeout(uvs_future_t** limited,
 UVS_EXTERN int uvs_future_all(uvs_future_t** all,
                               uvs_future_t* const* inputs,
                               size_t count);
+
+/* The same, except that the first input to fail settles it at once with that
+ * status, and the others are cancelled. Their functions may still be running.
+ */
+UVS_EXTERN int uvs_future_all_ok(uvs_future_t** all,
+                                 uvs_future_t* const* inputs,
+                                 size_t count);
 
 /* Takes the status and value of the first input to succeed, and cancels the
  * others without waiting for them. If all fail, it fails as the first in input
@@ -116,6 +165,19 @@ UVS_EXTERN void uvs_future_set_value(uvs_future_t* self,
                                      void* value,
                                      uvs_free_cb free_cb);
 
+/* Have `self` settle as `inner` does, with its status and value:
+ *
+ *   return uvs_future_forward(self, inner);
+ *
+ * It returns 0, UV_EINVAL or UV_ENOMEM, and takes effect once the function has
+ * returned 0; any other result stands. The last call counts. `self` holds a
+ * reference of its own, and a cancel of `self`, earlier or later, reaches
+ * `inner`. Futures that forward to each other in a ring fail with UV_ELOOP.
+ *
+ * A loop in which each step forwards to the next uses no stack, and constant
+ * memory as long as the caller holds fewer than 64 of its steps at a time. */
+UVS_EXTERN int uvs_future_forward(uvs_future_t* self, uvs_future_t* inner);
+
 /* Nonzero once it was asked to end: by a cancel, by a timeout, or in a
  * uvs_run_cb by an abort. */
 UVS_EXTERN int uvs_future_cancelled(const uvs_future_t* self);
@@ -131,7 +193,8 @@ UVS_EXTERN void* uvs_future_value(const uvs_future_t* future);
 /* The value, which is now the caller's to free. Only one caller gets it. */
 UVS_EXTERN void* uvs_future_take(uvs_future_t* future);
 
-/* An input of an all, any or timeout, valid as long as `future`; or NULL. */
+/* An input of an all, all_ok, any, timeout or shield, valid as long as
+ * `future`; or NULL. */
 UVS_EXTERN uvs_future_t* uvs_future_input(const uvs_future_t* future,
                                           size_t index);
 

@@ -1,4 +1,4 @@
-/* Futures that follow others: all, any and timeout. */
+/* Futures that follow others: all, all_ok, any, timeout and shield. */
 #include "base/alloc.h"
 #include "future/future.h"
 #include "submit/submit.h"
@@ -39,6 +39,18 @@ static void drop_inputs(uvs_future_t* future, uvs__list_t* unused) {
 
 static const uvs__future_kind_t group_kind = {.cancel = cancel_inputs,
                                               .drop_inputs = drop_inputs};
+
+/* It stops watching, so that a source that takes long collects no shields. */
+static void cancel_shield(uvs_future_t* future, uvs__worklist_t* worklist) {
+  input_t* input = ((group_t*) future)->inputs;
+
+  uvs__future_settle(future, UV_ECANCELED, worklist);
+  if (uvs__future_unwatch(input->future, &input->watcher))
+    uvs_future_release(future);
+}
+
+static const uvs__future_kind_t shield_kind = {.cancel = cancel_shield,
+                                               .drop_inputs = drop_inputs};
 
 static void notify(uvs__watcher_t* watcher, uvs__worklist_t* worklist) {
   input_t* input = UVS__CONTAINER_OF(watcher, input_t, watcher);
@@ -113,6 +125,17 @@ static void on_all_input(group_t* group,
   uvs__future_settle(&group->future, status < 0 ? status : 0, worklist);
 }
 
+static void on_all_ok_input(group_t* group,
+                            uvs_future_t* input,
+                            uvs__worklist_t* worklist) {
+  int status = uvs_future_status(input);
+
+  if (status >= 0)
+    on_all_input(group, input, worklist);
+  else if (uvs__future_settle(&group->future, status, worklist))
+    cancel_inputs(&group->future, worklist);
+}
+
 /* Counting only the failures makes it an "all" that ends if all have failed. */
 static void on_any_input(group_t* group,
                          uvs_future_t* input,
@@ -121,6 +144,12 @@ static void on_any_input(group_t* group,
     on_all_input(group, input, worklist);
   else if (uvs__future_settle_as(&group->future, input, worklist))
     cancel_inputs(&group->future, worklist);
+}
+
+static void on_shield_input(group_t* group,
+                            uvs_future_t* input,
+                            uvs__worklist_t* worklist) {
+  uvs__future_settle_as(&group->future, input, worklist);
 }
 
 static void on_timeout_input(group_t* group,
@@ -166,10 +195,30 @@ int uvs_future_all(uvs_future_t** all,
   return combine(all, inputs, count, on_all_input);
 }
 
+int uvs_future_all_ok(uvs_future_t** all,
+                      uvs_future_t* const* inputs,
+                      size_t count) {
+  return combine(all, inputs, count, on_all_ok_input);
+}
+
 int uvs_future_any(uvs_future_t** any,
                    uvs_future_t* const* inputs,
                    size_t count) {
   return count == 0 ? UV_EINVAL : combine(any, inputs, count, on_any_input);
+}
+
+int uvs_future_shield(uvs_future_t** shielded, uvs_future_t* source) {
+  group_t* group;
+  int err = shielded == NULL ? UV_EINVAL
+                             : group_new(&group, &source, 1, on_shield_input);
+
+  if (err != 0)
+    return err;
+
+  group->future.kind = &shield_kind;
+  group->future.value_shielded = true;
+  *shielded = group_start(group);
+  return 0;
 }
 
 int uvs_future_timeout(uvs_future_t** limited,
@@ -212,7 +261,7 @@ int uvs_future_timeout(uvs_future_t** limited,
 uvs_future_t* uvs_future_input(const uvs_future_t* future, size_t index) {
   const group_t* group = (const group_t*) future;
 
-  if (future->kind != &group_kind || index >= group->count)
+  if (future->kind->drop_inputs != drop_inputs || index >= group->count)
     return NULL;
 
   return group->inputs[index].future;

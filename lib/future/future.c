@@ -22,16 +22,37 @@ void* uvs__future_new(size_t size,
   return future;
 }
 
-void uvs__future_free_value(void* value, uvs_free_cb free_cb) {
+const uvs_future_options_t* uvs__future_options(
+    const uvs_future_options_t* options) {
+  static const uvs_future_options_t defaults = {0};
+
+  if (options == NULL)
+    return &defaults;
+
+  for (size_t i = 0; i < sizeof(options->reserved) / sizeof(void*); i++)
+    if (options->reserved[i] != NULL)
+      return NULL;
+  if (options->priority < UVS_PRIORITY_LOW ||
+      options->priority > UVS_PRIORITY_CRITICAL)
+    return NULL;
+  return options;
+}
+
+void uvs__future_free_arg(void* arg, uvs_free_cb free_cb) {
   bool cancellable;
 
-  if (value == NULL || free_cb == NULL || uvs__thread_abandoned())
+  if (free_cb == NULL || uvs__thread_abandoned())
     return;
 
   /* It may be close() or fclose(), half-way through a settlement. */
   cancellable = uvs__thread_allow_cancel(false);
-  free_cb(value);
+  free_cb(arg);
   uvs__thread_allow_cancel(cancellable);
+}
+
+void uvs__future_free_value(void* value, uvs_free_cb free_cb) {
+  if (value != NULL)
+    uvs__future_free_arg(value, free_cb);
 }
 
 /* Relaxed, here and below: `status` or `refs` orders what the value points to.
@@ -61,7 +82,7 @@ void* uvs_future_value(const uvs_future_t* future) {
 }
 
 void* uvs_future_take(uvs_future_t* future) {
-  if (uvs__future_pending(future))
+  if (uvs__future_pending(future) || future->value_shielded)
     return NULL;
 
   return atomic_exchange_explicit(
@@ -86,6 +107,12 @@ void uvs__future_drop(uvs_future_t* future, uvs__list_t* unused) {
     uvs__list_append(unused, &future->link);
 }
 
+static void free_forward(uvs__forward_t* forward, uvs__list_t* unused) {
+  if (forward->inner != NULL)
+    uvs__future_drop(forward->inner, unused);
+  uvs__free(forward);
+}
+
 void uvs_future_release(uvs_future_t* future) {
   uvs__list_t unused = {0};
   uvs__link_t* link;
@@ -98,6 +125,8 @@ void uvs_future_release(uvs_future_t* future) {
     future = UVS__CONTAINER_OF(link, uvs_future_t, link);
     if (future->kind->drop_inputs != NULL)
       future->kind->drop_inputs(future, &unused);
+    if (future->forward != NULL)
+      free_forward(future->forward, &unused);
 
     free_value(future);
     uvs__free(future);
@@ -134,6 +163,7 @@ bool uvs__future_settle_as(uvs_future_t* future,
     return false;
 
   future->value_owner = input->value_owner;
+  future->value_shielded |= input->value_shielded;
   uvs__future_publish(future, uvs_future_status(input), worklist);
   return true;
 }
@@ -195,6 +225,15 @@ int uvs_future_cancelled(const uvs_future_t* self) {
          (self->kind->aborted != NULL && self->kind->aborted(self));
 }
 
+static void cancel_inner(uvs_future_t* future, uvs__worklist_t* worklist) {
+  if (!uvs__future_lock_pending(future))
+    return;
+
+  if (future->forwards)
+    uvs__future_cancel(future->forward->inner, worklist);
+  uvs__unlock(&future->lock);
+}
+
 void uvs__worklist_spread(uvs__worklist_t* worklist) {
   for (;;) {
     uvs__link_t* link = uvs__list_pop(&worklist->watchers);
@@ -207,6 +246,7 @@ void uvs__worklist_spread(uvs__worklist_t* worklist) {
       uvs_future_t* future = UVS__CONTAINER_OF(link, uvs_future_t, link);
 
       future->kind->cancel(future, worklist);
+      cancel_inner(future, worklist);
       uvs_future_release(future);
     } else {
       return;

@@ -44,7 +44,10 @@ typedef struct {
   void (*drop_inputs)(uvs_future_t* future, uvs__list_t* unused);
   /* Optional: whether its executor wants it to end. */
   bool (*aborted)(const uvs_future_t* future);
+  bool has_function;
 } uvs__future_kind_t;
+
+typedef struct uvs__forward_s uvs__forward_t;
 
 /* The first member of each kind's struct. */
 struct uvs_future_s {
@@ -52,7 +55,9 @@ struct uvs_future_s {
   _Atomic(size_t) refs;
   _Atomic(int) status;
   _Atomic(bool) cancelled;
-  bool keeps_loop; /* `settles_on` is a loop that stays alive until then */
+  bool keeps_loop;     /* `settles_on` is a loop that stays alive until then */
+  bool forwards;       /* its function has returned, and it waits for another */
+  bool value_shielded; /* so nobody may take it through this future */
   uvs__spinlock_t lock;
 
   _Atomic(void*) value;
@@ -60,7 +65,11 @@ struct uvs_future_s {
   uvs_future_t*
       value_owner; /* of the value: itself, or an input that it keeps */
 
-  uint64_t settles_on; /* an executor's id, or 0 if that could be anywhere */
+  uvs__forward_t* forward; /* or NULL; forward.c writes it and `forwards` */
+
+  /* An executor's id, or 0 if that could be anywhere. It no longer holds once
+   * the future `forwards`. */
+  uint64_t settles_on;
   uvs__list_t watchers;
   uvs__list_t continuations; /* then.c links them; the first has the turn */
   uvs__link_t link;          /* in worklist->cancelled, or about to be freed */
@@ -77,7 +86,13 @@ void* uvs__future_new(size_t size, const uvs__future_kind_t* kind, size_t refs);
 /* A release that leaves the freeing to its caller. */
 void uvs__future_drop(uvs_future_t* future, uvs__list_t* unused);
 
+/* `free_cb` may be NULL. The first skips a NULL value, too. */
 void uvs__future_free_value(void* value, uvs_free_cb free_cb);
+void uvs__future_free_arg(void* arg, uvs_free_cb free_cb);
+
+/* `options` itself, the defaults in place of NULL, or NULL if it is invalid. */
+const uvs_future_options_t* uvs__future_options(
+    const uvs_future_options_t* options);
 
 /* True if it is pending: it is then locked until uvs__future_publish(). */
 bool uvs__future_lock_pending(uvs_future_t* future);
@@ -111,6 +126,29 @@ void uvs__worklist_finish(uvs__worklist_t* worklist);
 /* `link` is from future->continuations. */
 void uvs__then_give_turn(uvs__link_t* link, uvs__worklist_t* worklist);
 void uvs__then_call_inline(uvs__worklist_t* worklist);
+/* For the first continuation of a future that will not settle `here` after all.
+ */
+void uvs__then_defer_if_idle(uvs__link_t* link, const uvs_executor_t* here);
+
+/* forward.c */
+
+struct uvs__forward_s {
+  uvs__watcher_t watcher; /* has a reference to `self` until that settles */
+  uvs_future_t* self;
+  uvs_future_t* inner; /* a reference, or NULL; under the lock of `self` */
+};
+
+void uvs__forward_begin(uvs_future_t* future, uvs__worklist_t* worklist);
+
+/* For a future whose function has ended with `status`. */
+static inline void uvs__future_conclude(uvs_future_t* future,
+                                        int status,
+                                        uvs__worklist_t* worklist) {
+  if (future->forward == NULL || status != 0)
+    uvs__future_settle(future, status, worklist);
+  else
+    uvs__forward_begin(future, worklist);
+}
 
 /* Before any other thread knows of it. */
 static inline void uvs__future_bind(uvs_future_t* future,

@@ -11,7 +11,10 @@ typedef struct {
   uvs_future_t future; /* the task has a reference */
   uvs_task_t task;
   uvs_run_cb cb;
+  uvs_free_cb free_arg;
   uvs__list_t inline_calls;
+  bool returned;
+  _Atomic(bool) failing;
 } run_t;
 
 static int call_function(uvs_task_t* task) {
@@ -22,10 +25,25 @@ static int call_function(uvs_task_t* task) {
   if (status == UVS_YIELD)
     return UVS_YIELD;
 
-  uvs__future_settle(&run->future, status, &worklist);
+  run->returned = true;
+  uvs__future_free_arg(task->data, run->free_arg);
+  uvs__future_conclude(&run->future, status, &worklist);
   uvs__worklist_spread(&worklist);
   run->inline_calls = worklist.inline_calls;
-  return status;
+  return 0;
+}
+
+/* For a function that will never return. A cancel and `done` may both come
+ * here, and neither may settle the future while the other frees the argument.
+ */
+static void fail_run(run_t* run, int status, uvs__worklist_t* worklist) {
+  /* Relaxed: it only elects one of the two. */
+  if (run->free_arg != NULL &&
+      atomic_exchange_explicit(&run->failing, true, memory_order_relaxed))
+    return;
+
+  uvs__future_free_arg(run->task.data, run->free_arg);
+  uvs__future_settle(&run->future, status, worklist);
 }
 
 static void on_function_done(uvs_task_t* task, int status) {
@@ -33,8 +51,8 @@ static void on_function_done(uvs_task_t* task, int status) {
   uvs__worklist_t worklist = {.here = uvs_current(),
                               .inline_calls = run->inline_calls};
 
-  if (uvs__future_pending(&run->future))
-    uvs__future_settle(&run->future, status, &worklist);
+  if (!run->returned)
+    fail_run(run, status, &worklist);
 
   uvs_future_release(&run->future);
   uvs__worklist_finish(&worklist);
@@ -43,7 +61,7 @@ static void on_function_done(uvs_task_t* task, int status) {
 static void cancel_run(uvs_future_t* future, uvs__worklist_t* worklist) {
   /* Continuations may count on `settles_on`, and `done` does run there. */
   if (uvs_cancel(&((run_t*) future)->task) == 0 && future->settles_on == 0)
-    uvs__future_settle(future, UV_ECANCELED, worklist);
+    fail_run((run_t*) future, UV_ECANCELED, worklist);
 }
 
 static bool run_aborted(const uvs_future_t* future) {
@@ -51,16 +69,19 @@ static bool run_aborted(const uvs_future_t* future) {
 }
 
 static const uvs__future_kind_t run_kind = {.cancel = cancel_run,
-                                            .aborted = run_aborted};
+                                            .aborted = run_aborted,
+                                            .has_function = true};
 
-int uvs_future_run(uvs_future_t** future,
-                   uvs_executor_t* executor,
-                   uvs_run_cb cb,
-                   void* arg) {
+int uvs_future_run_ex(uvs_future_t** future,
+                      uvs_executor_t* executor,
+                      uvs_run_cb cb,
+                      void* arg,
+                      const uvs_future_options_t* options) {
   run_t* run;
   int err;
 
-  if (future == NULL || executor == NULL || cb == NULL)
+  options = uvs__future_options(options);
+  if (future == NULL || executor == NULL || cb == NULL || options == NULL)
     return UV_EINVAL;
 
   run = uvs__future_new(sizeof(*run), &run_kind, 2);
@@ -68,8 +89,11 @@ int uvs_future_run(uvs_future_t** future,
     return UV_ENOMEM;
 
   run->task.data = arg;
-  run->task.label = "future";
+  run->task.label = options->label != NULL ? options->label : "future";
+  run->task.priority = options->priority;
+  run->task.expire_ms = options->expire_ms;
   run->cb = cb;
+  run->free_arg = options->free_arg;
   if (executor == uvs_current())
     uvs__future_bind(
         &run->future, executor->id, !uvs__executor_private(executor));
@@ -82,4 +106,11 @@ int uvs_future_run(uvs_future_t** future,
 
   *future = &run->future;
   return 0;
+}
+
+int uvs_future_run(uvs_future_t** future,
+                   uvs_executor_t* executor,
+                   uvs_run_cb cb,
+                   void* arg) {
+  return uvs_future_run_ex(future, executor, cb, arg, NULL);
 }

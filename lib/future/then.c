@@ -28,11 +28,29 @@ typedef struct {
   uvs_task_t task;
   uvs_then_cb cb;
   uint64_t context;
-  uvs_future_t* source; /* a reference while `future` is pending */
+  uvs_free_cb free_arg;
+  uvs_future_t* source; /* a reference until `future` settles or forwards */
   uvs__link_t queued;   /* in source->continuations */
   uvs__link_t inline_calls;
   _Atomic(unsigned) state;
+  /* Not the task's own, as the `done` of a task that has expired still waits
+   * for the executor. */
+  uint32_t expire_ms;
+  uint64_t expires_at;
 } then_t;
+
+static const char unlabelled[] = "continuation";
+
+/* One with a label or a priority gets a run of its own, to which they apply. */
+static bool may_share_a_run(const then_t* then) {
+  return then->task.label == unlabelled &&
+         then->task.priority == UVS_PRIORITY_NORMAL;
+}
+
+static void begin_waiting(then_t* then) {
+  if (then->expire_ms != 0)
+    then->expires_at = uvs__after_ms(uvs__now(), then->expire_ms);
+}
 
 /* By id: its executor may have been freed, and another made in its place. */
 static bool belongs_on(const then_t* then, const uvs_executor_t* executor) {
@@ -62,7 +80,8 @@ static void finish_call(uvs__worklist_t* worklist, int status) {
   then_t* then = UVS__CONTAINER_OF(worklist->calling, then_t, inline_calls);
 
   worklist->calling = NULL;
-  uvs__future_settle(&then->future, status, worklist);
+  uvs__future_free_arg(then->task.data, then->free_arg);
+  uvs__future_conclude(&then->future, status, worklist);
   pass_turn(then, worklist);
   uvs_future_release(then->source);
   uvs_future_release(&then->future);
@@ -76,6 +95,8 @@ static int call(then_t* then, const uvs__worklist_t* worklist) {
 
   if (uvs__thread_abandoned())
     return UV_ECANCELED;
+  if (then->expire_ms != 0 && uvs__now() > then->expires_at)
+    return UV_ETIMEDOUT;
   if (!belongs_on(then, worklist->here))
     uvs__future_mark_cancelled(&then->future);
 
@@ -110,8 +131,9 @@ void uvs__then_call_inline(uvs__worklist_t* worklist) {
 
 static void call_on_executor(uvs_task_t* task) {
   then_t* then = UVS__CONTAINER_OF(task, then_t, task);
-  uvs__worklist_t worklist = {.here = task->reply_to,
-                              .shortcuts = SHORTCUTS_PER_POST};
+  uvs__worklist_t worklist = {
+      .here = task->reply_to,
+      .shortcuts = may_share_a_run(then) ? SHORTCUTS_PER_POST : 0};
 
   uvs__list_append(&worklist.inline_calls, &then->inline_calls);
   uvs__then_call_inline(&worklist);
@@ -133,6 +155,17 @@ static int defer_then(then_t* then) {
                     UVS__JOB_ENDS_AT_SHUTDOWN);
 }
 
+void uvs__then_defer_if_idle(uvs__link_t* link, const uvs_executor_t* here) {
+  then_t* then = UVS__CONTAINER_OF(link, then_t, queued);
+
+  /* Acquire pairs with mark(). No other thread knows of an idle one's state
+   * before it gets the turn. */
+  if (belongs_on(then, here) &&
+      (atomic_load_explicit(&then->state, memory_order_acquire) & IDLE) &&
+      defer_then(then) != 0)
+    mark(then, IDLE);
+}
+
 /* False if it is idle, and so the caller's to run. */
 static bool resume_then(then_t* then) {
   bool deferred;
@@ -151,8 +184,9 @@ static bool resume_then(then_t* then) {
 }
 
 /* One at a time: a second might wait behind the first, beside a free thread. */
-static bool take_shortcut(uvs__worklist_t* worklist) {
-  if (worklist->shortcuts == 0 || !uvs__list_empty(&worklist->inline_calls) ||
+static bool take_shortcut(const then_t* then, uvs__worklist_t* worklist) {
+  if (worklist->shortcuts == 0 || !may_share_a_run(then) ||
+      !uvs__list_empty(&worklist->inline_calls) ||
       uvs__executor_slice_over(worklist->here))
     return false;
 
@@ -163,10 +197,11 @@ static bool take_shortcut(uvs__worklist_t* worklist) {
 void uvs__then_give_turn(uvs__link_t* link, uvs__worklist_t* worklist) {
   then_t* then = UVS__CONTAINER_OF(link, then_t, queued);
 
+  begin_waiting(then);
   if (resume_then(then))
     return;
 
-  if (!belongs_on(then, worklist->here) || take_shortcut(worklist) ||
+  if (!belongs_on(then, worklist->here) || take_shortcut(then, worklist) ||
       uvs__post_unbounded(worklist->here, &then->task, call_on_executor) != 0)
     uvs__list_append(&worklist->inline_calls, &then->inline_calls);
 }
@@ -181,6 +216,8 @@ static bool may_idle(const then_t* then, const uvs_executor_t* current) {
     giver = &UVS__CONTAINER_OF(first->prev, then_t, queued)->future;
   else if (!uvs__future_pending(giver))
     return belongs_on(then, current);
+  else if (giver->forwards)
+    return false;
 
   return giver->settles_on == then->future.settles_on &&
          (giver->keeps_loop || !then->future.keeps_loop);
@@ -194,6 +231,8 @@ static bool join_queue(then_t* then) {
 
   uvs__list_append(&source->continuations, &then->queued);
   uvs__unlock(&source->lock);
+  if (has_turn)
+    begin_waiting(then);
   return has_turn;
 }
 
@@ -236,23 +275,27 @@ static void cancel_then(uvs_future_t* future, uvs__worklist_t* worklist) {
   if (!uvs__future_lock_pending(future))
     return;
 
-  uvs__future_cancel(((then_t*) future)->source, worklist);
+  if (!future->forwards)
+    uvs__future_cancel(((then_t*) future)->source, worklist);
   uvs__unlock(&future->lock);
 }
 
-static const uvs__future_kind_t then_kind = {.cancel = cancel_then};
+static const uvs__future_kind_t then_kind = {.cancel = cancel_then,
+                                             .has_function = true};
 
-int uvs_future_then(uvs_future_t** next,
-                    uvs_future_t* source,
-                    uvs_executor_t* executor,
-                    uvs_then_cb cb,
-                    void* arg) {
+int uvs_future_then_ex(uvs_future_t** next,
+                       uvs_future_t* source,
+                       uvs_executor_t* executor,
+                       uvs_then_cb cb,
+                       void* arg,
+                       const uvs_future_options_t* options) {
   then_t* then;
   int err;
 
   if (executor == NULL)
     executor = uvs_current();
-  if (source == NULL || executor == NULL || cb == NULL)
+  options = uvs__future_options(options);
+  if (source == NULL || executor == NULL || cb == NULL || options == NULL)
     return UV_EINVAL;
 
   then = uvs__future_new(sizeof(*then), &then_kind, next != NULL ? 2 : 1);
@@ -264,10 +307,13 @@ int uvs_future_then(uvs_future_t** next,
                    !uvs__executor_private(executor) &&
                        uvs__loop_owned_here(uvs__loop_of(executor)));
   then->task.data = arg;
-  then->task.label = "continuation";
+  then->task.label = options->label != NULL ? options->label : unlabelled;
+  then->task.priority = options->priority;
   then->task.reply_to = executor;
   then->cb = cb;
   then->context = uvs_context();
+  then->free_arg = options->free_arg;
+  then->expire_ms = options->expire_ms;
   then->source = source;
   atomic_init(&then->state, IDLE);
 
@@ -282,4 +328,12 @@ int uvs_future_then(uvs_future_t** next,
   if (next != NULL)
     *next = &then->future;
   return 0;
+}
+
+int uvs_future_then(uvs_future_t** next,
+                    uvs_future_t* source,
+                    uvs_executor_t* executor,
+                    uvs_then_cb cb,
+                    void* arg) {
+  return uvs_future_then_ex(next, source, executor, cb, arg, NULL);
 }
