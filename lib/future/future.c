@@ -153,7 +153,7 @@ void uvs__future_publish(uvs_future_t* future,
   uvs__unlock(&future->lock);
 
   if (first != NULL)
-    uvs__then_give_turn(first, worklist);
+    uvs__then_make_ready(first, worklist);
 }
 
 bool uvs__future_settle_as(uvs_future_t* future,

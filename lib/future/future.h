@@ -71,7 +71,7 @@ struct uvs_future_s {
    * the future `forwards`. */
   uint64_t settles_on;
   uvs__list_t watchers;
-  uvs__list_t continuations; /* then.c links them; the first has the turn */
+  uvs__list_t continuations; /* then.c links them; the first is called next */
   uvs__link_t link;          /* in worklist->cancelled, or about to be freed */
 };
 
@@ -124,7 +124,7 @@ void uvs__worklist_spread(uvs__worklist_t* worklist);
 void uvs__worklist_finish(uvs__worklist_t* worklist);
 
 /* `link` is from future->continuations. */
-void uvs__then_give_turn(uvs__link_t* link, uvs__worklist_t* worklist);
+void uvs__then_make_ready(uvs__link_t* link, uvs__worklist_t* worklist);
 void uvs__then_call_inline(uvs__worklist_t* worklist);
 /* For the first continuation of a future that will not settle `here` after all.
  */

@@ -1,23 +1,24 @@
 /* Continuations.
  *
- * A future's continuations queue up, and each gets the turn from the one before
- * it, the first from the settler. By then its executor may be full, closing or
+ * A future's continuations queue up, and each is made ready by the one before
+ * it, the first by the settler. By then its executor may be full, closing or
  * freed, so it is never simply posted to from afar. Instead it is one of:
  *
- *   idle      Whoever gives it the turn runs on its executor, which therefore
+ *   idle      Whoever makes it ready runs on its executor, which therefore
  *             exists. It is posted, or called inline if that is shutting down.
  *   deferred  Its task was accepted beforehand, with `done` on the executor.
- *             The turn resumes the task, and a `done` cannot be refused.
+ *             Making it ready resumes the task, and a `done` cannot be
+ *             refused.
  *
- * A shutdown ends a deferred task early, and leaves it idle. If the turn then
- * comes from elsewhere, it is called there, marked as cancelled. */
+ * A shutdown ends a deferred task early, and leaves it idle. If it is then
+ * made ready elsewhere, it is called there, marked as cancelled. */
 #include "base/alloc.h"
 #include "executors/current.h"
 #include "future/future.h"
 #include "submit/submit.h"
 
 /* Whoever sets the second of these bits sees to the call. */
-enum { IDLE = 1, HAS_TURN = 2 };
+enum { IDLE = 1, READY = 2 };
 
 /* A chain on one executor goes through its queue only now and then: often
  * enough to be fair, as the post costs about as much as all the rest. */
@@ -63,7 +64,7 @@ static unsigned mark(then_t* then, unsigned bit) {
   return atomic_fetch_or_explicit(&then->state, bit, memory_order_acq_rel);
 }
 
-static void pass_turn(then_t* then, uvs__worklist_t* worklist) {
+static void leave_queue(then_t* then, uvs__worklist_t* worklist) {
   uvs_future_t* source = then->source;
   uvs__link_t* next;
 
@@ -73,7 +74,7 @@ static void pass_turn(then_t* then, uvs__worklist_t* worklist) {
   uvs__unlock(&source->lock);
 
   if (next != NULL)
-    uvs__then_give_turn(next, worklist);
+    uvs__then_make_ready(next, worklist);
 }
 
 static void finish_call(uvs__worklist_t* worklist, int status) {
@@ -82,7 +83,7 @@ static void finish_call(uvs__worklist_t* worklist, int status) {
   worklist->calling = NULL;
   uvs__future_free_arg(then->task.data, then->free_arg);
   uvs__future_conclude(&then->future, status, worklist);
-  pass_turn(then, worklist);
+  leave_queue(then, worklist);
   uvs_future_release(then->source);
   uvs_future_release(&then->future);
   uvs__worklist_spread(worklist);
@@ -141,7 +142,7 @@ static void call_on_executor(uvs_task_t* task) {
 
 static void on_resumed(uvs_task_t* task, int status) {
   (void) status;
-  if (mark(UVS__CONTAINER_OF(task, then_t, task), IDLE) & HAS_TURN)
+  if (mark(UVS__CONTAINER_OF(task, then_t, task), IDLE) & READY)
     call_on_executor(task);
 }
 
@@ -159,7 +160,7 @@ void uvs__then_defer_if_idle(uvs__link_t* link, const uvs_executor_t* here) {
   then_t* then = UVS__CONTAINER_OF(link, then_t, queued);
 
   /* Acquire pairs with mark(). No other thread knows of an idle one's state
-   * before it gets the turn. */
+   * before it is made ready. */
   if (belongs_on(then, here) &&
       (atomic_load_explicit(&then->state, memory_order_acquire) & IDLE) &&
       defer_then(then) != 0)
@@ -174,9 +175,9 @@ static bool resume_then(then_t* then) {
   if (atomic_load_explicit(&then->state, memory_order_acquire) & IDLE)
     return false;
 
-  /* Once it has the turn, a shutdown can run and free it at any moment. */
+  /* Once it is ready, a shutdown can run and free it at any moment. */
   uvs_future_retain(&then->future);
-  deferred = !(mark(then, HAS_TURN) & IDLE);
+  deferred = !(mark(then, READY) & IDLE);
   if (deferred)
     uvs_reschedule(&then->task, 0);
   uvs_future_release(&then->future);
@@ -194,7 +195,7 @@ static bool take_shortcut(const then_t* then, uvs__worklist_t* worklist) {
   return true;
 }
 
-void uvs__then_give_turn(uvs__link_t* link, uvs__worklist_t* worklist) {
+void uvs__then_make_ready(uvs__link_t* link, uvs__worklist_t* worklist) {
   then_t* then = UVS__CONTAINER_OF(link, then_t, queued);
 
   begin_waiting(then);
@@ -206,41 +207,41 @@ void uvs__then_give_turn(uvs__link_t* link, uvs__worklist_t* worklist) {
     uvs__list_append(&worklist->inline_calls, &then->inline_calls);
 }
 
-/* Whether the turn will come from its own executor, and from something that
+/* Whether it will be made ready on its own executor, and by something that
  * keeps that loop alive if it must. Under the source's lock. */
 static bool may_idle(const then_t* then, const uvs_executor_t* current) {
-  const uvs_future_t* giver = then->source;
-  uvs__link_t* first = giver->continuations.head;
+  const uvs_future_t* before = then->source;
+  uvs__link_t* first = before->continuations.head;
 
   if (first != NULL)
-    giver = &UVS__CONTAINER_OF(first->prev, then_t, queued)->future;
-  else if (!uvs__future_pending(giver))
+    before = &UVS__CONTAINER_OF(first->prev, then_t, queued)->future;
+  else if (!uvs__future_pending(before))
     return belongs_on(then, current);
-  else if (giver->forwards)
+  else if (before->forwards)
     return false;
 
-  return giver->settles_on == then->future.settles_on &&
-         (giver->keeps_loop || !then->future.keeps_loop);
+  return before->settles_on == then->future.settles_on &&
+         (before->keeps_loop || !then->future.keeps_loop);
 }
 
-/* Unlocks the source. True if the turn is the caller's to give. */
+/* Unlocks the source. True if the caller must make it ready. */
 static bool join_queue(then_t* then) {
   uvs_future_t* source = then->source;
-  bool has_turn =
+  bool is_ready =
       uvs__list_empty(&source->continuations) && !uvs__future_pending(source);
 
   uvs__list_append(&source->continuations, &then->queued);
   uvs__unlock(&source->lock);
-  if (has_turn)
+  if (is_ready)
     begin_waiting(then);
-  return has_turn;
+  return is_ready;
 }
 
 /* Others may have queued up behind it meanwhile. */
 static int withdraw(then_t* then, int err) {
   uvs__worklist_t worklist = uvs__worklist_here();
 
-  pass_turn(then, &worklist);
+  leave_queue(then, &worklist);
   uvs__worklist_finish(&worklist);
   return err;
 }
