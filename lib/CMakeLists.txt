@@ -26,6 +26,7 @@ add_library(uvsched
   queue/capacity.c
   queue/eviction.c
   queue/queue.c
+  engine/backlog.c
   engine/config.c
   engine/engine.c
   engine/executor.c
@@ -48,6 +49,7 @@ add_library(uvsched
   threads/usage.c
   executors/current.c
   executors/deadlock.c
+  executors/limited.c
   executors/loop.c
   executors/pool.c
   executors/serial.c

@@ -48,7 +48,9 @@ typedef int (*uvs_cycle_cb)(uvs_cycle_t* cycle, void* data);
 
 /* 0 picks the default shown. Only `cycle` is required. */
 typedef struct {
-  const char* name; /* "service"; a static string, the label in reports */
+  /* "service"; a static string, the label in reports. If you give one, the
+   * service is in the metrics of its executor's scheduler. */
+  const char* name;
 
   /* Where cycles and hooks run. The service does not own it: if it shuts down,
    * the run ends with UV_ESHUTDOWN. NULL: cycles and `on_start` run on libuv's

@@ -27,6 +27,8 @@ UVS_EXTERN const char* uvs_version_string(void);
 UVS_EXTERN size_t uvs_task_size(void);
 UVS_EXTERN size_t uvs_options_size(void);
 UVS_EXTERN size_t uvs_stats_size(void);
+UVS_EXTERN size_t uvs_limit_options_size(void);
+UVS_EXTERN size_t uvs_future_options_size(void);
 UVS_EXTERN size_t uvs_item_size(void);
 UVS_EXTERN size_t uvs_service_options_size(void);
 UVS_EXTERN size_t uvs_service_stats_size(void);

@@ -1,5 +1,7 @@
 #include "uvsched/version.h"
 
+#include "uvsched/executor.h"
+#include "uvsched/future.h"
 #include "uvsched/metrics.h"
 #include "uvsched/sched.h"
 #include "uvsched/service.h"
@@ -27,6 +29,14 @@ size_t uvs_options_size(void) {
 
 size_t uvs_stats_size(void) {
   return sizeof(uvs_stats_t);
+}
+
+size_t uvs_limit_options_size(void) {
+  return sizeof(uvs_limit_options_t);
+}
+
+size_t uvs_future_options_size(void) {
+  return sizeof(uvs_future_options_t);
 }
 
 size_t uvs_item_size(void) {

@@ -21,7 +21,8 @@ struct uvs__engine_s {
   uvs__counters_t counters;
   uvs__capacity_t capacity;
   _Alignas(UVS__CACHE_LINE) uvs__eviction_t eviction;
-  _Alignas(UVS__CACHE_LINE) uvs__executor_list_t serials;
+  _Alignas(UVS__CACHE_LINE) uvs__executor_list_t serials; /* and limited */
+  uvs__list_t backlogs;                       /* engine/backlog.c writes it */
   _Alignas(UVS__CACHE_LINE) uvs__refs_t refs; /* for the scheduler's memory */
   uvs__throttle_t full_reports;
   /* See job/expiry.h. Sequentially consistent, as a wheel's `next` is. */

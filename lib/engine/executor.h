@@ -1,6 +1,7 @@
-/* The interface of the four kinds of executor, which are in executors/. The
- * pool, the workers and the serial executors are private: a scheduler's threads
- * run them. A loop executor is run by a thread of the user's. */
+/* The interface of the five kinds of executor, which are in executors/. The
+ * pool, the workers, and serial and limited executors are private: a
+ * scheduler's threads run them. A loop executor is run by a thread of the
+ * user's. */
 #ifndef UVS_ENGINE_EXECUTOR_H
 #define UVS_ENGINE_EXECUTOR_H
 
@@ -42,6 +43,13 @@ typedef struct {
   /* For a private one: makes sure that it has a thread, before a job is
    * accepted for it. UV_ESRCH: it has none, and none can be started. */
   int (*ensure_thread)(uvs_executor_t* executor);
+  /* For one with a driver: ends a run of it, also one that its thread will not
+   * finish. */
+  void (*end_run)(uvs__job_t* driver);
+  /* For a bounded one: takes a place in its queue, or gives UV_EAGAIN. A push
+   * of a job with UVS__JOB_RESERVED fills the place. */
+  int (*reserve)(uvs_executor_t* executor);
+  void (*unreserve)(uvs_executor_t* executor);
   const uvs__loop_ops_t* loop; /* NULL for a private one */
 } uvs__executor_ops_t;
 
@@ -50,7 +58,9 @@ enum {
   UVS__EXECUTOR_HAS_LOOP = 1 << 1,    /* it always runs beside one loop */
   UVS__EXECUTOR_COUNTS_REFS = 1 << 2, /* it can close, or its thread retire */
   UVS__EXECUTOR_USER_CLOSES = 1 << 3,
-  UVS__EXECUTOR_FAST_PATH = 1 << 4 /* see submit/fast_path.h */
+  UVS__EXECUTOR_FAST_PATH = 1 << 4, /* see submit/fast_path.h */
+  UVS__EXECUTOR_LIMITED = 1 << 5,
+  UVS__EXECUTOR_BOUNDED = 1 << 6 /* by a queue_capacity of its own */
 };
 
 /* The parts of `refs`. Only a loop executor has strong references. Its thread

@@ -98,5 +98,8 @@ uv_loop_t* uvs__executor_loop(uvs_executor_t* executor) {
 bool uvs__executor_slice_over(uvs_executor_t* executor) {
   if (!uvs__executor_private(executor))
     return uvs__runner_slice_over(&uvs__loop_of(executor)->runner);
-  return uvs__self.engine == NULL || uvs__runner_slice_over(uvs__self.runner);
+  /* Each start on a limited executor has to be counted. */
+  return uvs__self.engine == NULL ||
+         (executor->traits & UVS__EXECUTOR_LIMITED) ||
+         uvs__runner_slice_over(uvs__self.runner);
 }

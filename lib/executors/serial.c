@@ -52,10 +52,8 @@ static void serial_push(uvs_executor_t* executor, uvs__job_t* job) {
     uvs__pool_notify(pool);
 }
 
-/* There are too many serial executors for the capacity to collect from each. */
-static void pass_on_permits(uvs__serial_t* serial) {
-  uvs__engine_t* engine = serial->executor.engine;
-  int64_t permits = uvs__queue_take_permits(&serial->queue, INT64_MAX);
+void uvs__pass_on_permits(uvs__engine_t* engine, uvs__queue_t* locked) {
+  int64_t permits = uvs__queue_take_permits(locked, INT64_MAX);
 
   if (permits != 0)
     uvs__queue_add_permits(uvs__self.engine == engine
@@ -66,7 +64,7 @@ static void pass_on_permits(uvs__serial_t* serial) {
 
 static void lock_and_pass_on_permits(uvs__serial_t* serial) {
   uvs__queue_lock(&serial->queue);
-  pass_on_permits(serial);
+  uvs__pass_on_permits(serial->executor.engine, &serial->queue);
   uvs__queue_unlock(&serial->queue);
 }
 
@@ -99,7 +97,7 @@ static void free_serial(uvs__serial_t* serial) {
   uvs__release(&engine->refs);
 }
 
-void uvs__serial_end_run(uvs__job_t* driver) {
+static void serial_end_run(uvs__job_t* driver) {
   uvs__serial_t* serial = serial_of(driver->executor);
   uvs__engine_t* engine = serial->executor.engine;
   bool again = false;
@@ -135,7 +133,7 @@ static uvs__job_t* next_in_line(uvs__serial_t* serial, uint64_t now) {
       &serial->queue,
       uvs__engine_pick_level(
           serial->executor.engine, &serial->ageing, levels, now));
-  pass_on_permits(serial);
+  uvs__pass_on_permits(serial->executor.engine, &serial->queue);
   return job;
 }
 
@@ -153,7 +151,7 @@ static void run_driver(uvs__job_t* driver, uvs__runner_t* runner) {
     uvs__runner_run(runner, job);
   else if (serial->closed)
     uvs__runner_call_close_cb(runner, &serial->executor);
-  uvs__serial_end_run(driver);
+  serial_end_run(driver);
 }
 
 /* No job refers to it, so no other thread can schedule it any more. */
@@ -190,7 +188,8 @@ void uvs__serial_init(uvs__serial_t* serial, uvs__engine_t* engine) {
       .notify = serial_wake,
       .timers = uvs__pool_timers,
       .drained = serial_drained,
-      .ensure_thread = uvs__pool_ensure_thread};
+      .ensure_thread = uvs__pool_ensure_thread,
+      .end_run = serial_end_run};
 
   uvs__executor_init(&serial->executor,
                      &ops,

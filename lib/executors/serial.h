@@ -24,8 +24,8 @@ int uvs__serial_create(uvs_executor_t** executor, uvs__engine_t* engine);
 /* Queues a job. If it returns true, uvs__pool_notify() must follow. */
 bool uvs__serial_put(uvs__serial_t* serial, uvs__job_t* job);
 
-/* Ends a run of the driver, and so lets the next job run. It is for a run that
- * its thread will not finish, too. */
-void uvs__serial_end_run(uvs__job_t* driver);
+/* Moves a queue's free permits to one that the capacity collects from. There
+ * are too many serial and limited executors for it to collect from each. */
+void uvs__pass_on_permits(uvs__engine_t* engine, uvs__queue_t* locked);
 
 #endif

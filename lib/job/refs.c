@@ -3,7 +3,7 @@
 static int ref_loop(uvs_executor_t* executor,
                     uvs__job_t* job,
                     bool may_be_weak,
-                    uint16_t weak_flag) {
+                    unsigned weak_flag) {
   int result;
 
   if (executor->engine != NULL && !uvs__engine_accepts(executor->engine))
@@ -26,6 +26,33 @@ static int ref_private(uvs_executor_t* executor) {
   if (err != 0)
     uvs__unref_work(executor, 0);
   return err;
+}
+
+/* Timers and continuations are never refused for lack of room. */
+static int ref_private_work(uvs__job_t* job, bool is_timer) {
+  uvs_executor_t* executor = job->executor;
+  int err = ref_private(executor);
+
+  if (err != 0 || !(executor->traits & UVS__EXECUTOR_BOUNDED) || is_timer ||
+      (job->reply == NULL && (job->flags & UVS__JOB_UNBOUNDED)))
+    return err;
+
+  err = executor->ops->reserve(executor);
+  if (err == 0) {
+    job->flags |= UVS__JOB_RESERVED;
+  } else {
+    uvs__refs_t* pin = uvs__pin(executor);
+
+    uvs__unref_work(executor, 0);
+    uvs__unpin(pin);
+  }
+  return err;
+}
+
+void uvs__unref_counted(uvs_executor_t* executor, unsigned flags) {
+  if (flags & UVS__JOB_RESERVED)
+    executor->ops->unreserve(executor);
+  uvs__executor_unref(executor, UVS__WEAK_REF);
 }
 
 /* A `done` is not counted as a task, so the threads need a reference to stay
@@ -66,14 +93,15 @@ void uvs__unref_reply(uvs_executor_t* reply,
   }
 }
 
-static void unref_refused_reply(uvs__job_t* job) {
+/* `origin` is read beforehand, as a refusal may have freed the executor. */
+static void unref_refused_reply(uvs__job_t* job, uvs__engine_t* origin) {
   uvs__refs_t* pin;
 
   if (job->reply == NULL)
     return;
 
   pin = uvs__pin(job->reply);
-  uvs__unref_reply(job->reply, job->flags, job->executor->engine);
+  uvs__unref_reply(job->reply, job->flags, origin);
   uvs__unpin(pin);
 }
 
@@ -92,7 +120,7 @@ static int ref_reply(uvs__job_t* job, bool may_be_weak) {
     return err;
 
   if (!uvs__executor_try_ref(origin->host, UVS__WEAK_REF)) {
-    unref_refused_reply(job);
+    unref_refused_reply(job, origin);
     return UV_ESHUTDOWN;
   }
   job->flags |= UVS__JOB_FOREIGN_REPLY;
@@ -101,10 +129,11 @@ static int ref_reply(uvs__job_t* job, bool may_be_weak) {
 
 int uvs__job_ref_executors(uvs__job_t* job, bool may_wait_for_ever) {
   uvs_executor_t* executor = job->executor;
+  uvs__engine_t* origin = executor->engine;
   int err;
 
   assert(uvs__job_state(job) == UVS__SUBMITTING);
-  if (uvs__engine_inherited(executor->engine))
+  if (uvs__engine_inherited(origin))
     return UV_ESHUTDOWN;
 
   err = job->reply != NULL ? ref_reply(job, may_wait_for_ever) : 0;
@@ -113,15 +142,15 @@ int uvs__job_ref_executors(uvs__job_t* job, bool may_wait_for_ever) {
 
   err =
       uvs__executor_private(executor)
-          ? ref_private(executor)
+          ? ref_private_work(job, may_wait_for_ever)
           : ref_loop(executor, job, may_wait_for_ever, UVS__JOB_WEAK_WORK_REF);
   if (err != 0)
-    unref_refused_reply(job);
+    unref_refused_reply(job, origin);
   return err;
 }
 
 void uvs__job_unref_executors(uvs__job_t* job) {
-  unref_refused_reply(job);
+  unref_refused_reply(job, job->executor->engine);
   if (!(job->flags & UVS__JOB_WAITER))
     uvs__unref_work(job->executor, job->flags);
 }

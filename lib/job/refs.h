@@ -39,13 +39,15 @@ static inline void uvs__unpin(uvs__refs_t* pin) {
     uvs__release(pin);
 }
 
+void uvs__unref_counted(uvs_executor_t* executor, unsigned flags);
+
 /* These two need a pin. They take the job's flags, as the job may be gone. */
 
 static inline void uvs__unref_work(uvs_executor_t* executor, unsigned flags) {
   if (!uvs__executor_private(executor))
     executor->ops->loop->release(executor, flags & UVS__JOB_WEAK_WORK_REF);
   else if (executor->traits & UVS__EXECUTOR_COUNTS_REFS)
-    uvs__executor_unref(executor, UVS__WEAK_REF);
+    uvs__unref_counted(executor, flags);
 }
 
 /* `origin` is the engine of the job's executor, or NULL. */

@@ -22,7 +22,7 @@ typedef enum {
 /* After a post or a `done` has begun, its job may be gone. */
 typedef struct {
   uint8_t kind;
-  uint16_t flags;
+  uint32_t flags;
   uvs_executor_t* executor;
   uvs__job_t* job;
   uvs__engine_t* origin;

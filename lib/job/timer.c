@@ -24,6 +24,9 @@ bool uvs__timer_refused(const uvs__job_t* job) {
     return closing;
   if (!closing && uvs__engine_running(engine))
     return false;
+  /* A limited executor's, on which accepted tasks depend. */
+  if (job->flags & UVS__JOB_WAITER)
+    return uvs__engine_aborted(engine);
   return (job->flags & (UVS__JOB_REPEATS | UVS__JOB_ENDS_AT_SHUTDOWN)) ||
          !(engine->config.options.flags & UVS_FINISH_DELAYED) ||
          uvs__engine_aborted(engine);
@@ -81,9 +84,9 @@ void uvs__timer_start(uvs__job_t* job, uint64_t delay_ms) {
 void uvs__timer_repeat(uvs__job_t* job) {
   uint64_t from = job->alarm.deadline;
 
-  if (job->repeat == UVS_FIXED_DELAY) {
+  if (job->flags & UVS__JOB_FIXED_DELAY) {
     from = uvs__now();
-  } else if (job->repeat == UVS_FIXED_RATE_SKIP) {
+  } else if (job->flags & UVS__JOB_SKIPS_MISSED) {
     uint64_t late_ms = (uvs__now() - from) / UVS__MS;
 
     from = uvs__after_ms(from, late_ms - late_ms % job->period_ms);

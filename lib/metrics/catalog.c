@@ -1,6 +1,7 @@
 #include "metrics/catalog.h"
 
 #include "base/alloc.h"
+#include "engine/backlog.h"
 #include "metrics/stats.h"
 
 typedef struct {
@@ -99,6 +100,45 @@ static void read_usage(uvs__snapshot_t* snapshot, uvs__runtime_t* runtime) {
   add(snapshot, UVS_METRIC_COUNTER, cpu);
 }
 
+static void read_backlog(uvs__snapshot_t* snapshot, uvs__backlog_t* backlog) {
+  /* In the order of UVS__BACKLOG_*. */
+  static const row_t of_executor[UVS__BACKLOG_VALUES] = {
+      {"scheduler.executor.queue.depth", 0, "Tasks waiting to start."},
+      {"scheduler.executor.active", 0, "Callbacks that are running."},
+      {"scheduler.executor.started", 0, "Tasks that left the queue to start."},
+      {"scheduler.executor.rejected", 0, "Tasks refused by its own bound."},
+  };
+  static const row_t of_service[UVS__BACKLOG_VALUES] = {
+      {"scheduler.service.queue.depth", 0, "Items waiting to be taken."},
+      {"scheduler.service.active", 0, "Consumers that are in a cycle."},
+      {"scheduler.service.cycles", 0, "Cycles that have ended."},
+      {"scheduler.service.rejected", 0, "Items refused."},
+      {"scheduler.service.errors", 0, "Cycles that failed."},
+      {"scheduler.service.dropped", 0, "Items that went to on_drop."},
+  };
+  bool is_service = backlog->kind == UVS__OF_SERVICE;
+  const row_t* rows = is_service ? of_service : of_executor;
+
+  for (int i = 0; i < UVS__BACKLOG_VALUES && rows[i].name != NULL; i++) {
+    uvs_metric_t metric = metric_of(
+        i <= UVS__BACKLOG_ACTIVE ? UVS_METRIC_GAUGE : UVS_METRIC_COUNTER,
+        rows[i]);
+
+    metric.value =
+        (int64_t) atomic_load_explicit(&backlog->sums[i], memory_order_relaxed);
+    metric.label_name = is_service ? "service" : "executor";
+    metric.label_value = backlog->name;
+    uvs__snapshot_add(snapshot, metric, &backlog->refs);
+  }
+}
+
+static void read_backlogs(uvs__snapshot_t* snapshot, uvs__engine_t* engine) {
+  uvs__registry_lock();
+  UVS__LIST_FOREACH (link, &engine->backlogs)
+    read_backlog(snapshot, UVS__CONTAINER_OF(link, uvs__backlog_t, link));
+  uvs__registry_unlock();
+}
+
 typedef struct {
   uvs__refs_t refs;
   uvs_histogram_t wait;
@@ -161,4 +201,5 @@ void uvs__catalog_read(uvs__snapshot_t* snapshot, uvs__runtime_t* runtime) {
                 "How late the host loop ran the watchdog's timer."});
   if (runtime->timings != NULL)
     read_timings(snapshot, runtime);
+  read_backlogs(snapshot, &runtime->engine);
 }

@@ -71,16 +71,19 @@ enum {
   UVS__JOB_UNDELAYED = 1 << 3, /* a timer with a delay of zero */
   UVS__JOB_YIELDED = 1 << 4,   /* queued by the thread that just ran it */
   UVS__JOB_WAITER = 1 << 5,    /* from uvs_when_room(): it has no work */
-  UVS__JOB_REPEATS = 1 << 6,   /* `period_ms` and `repeat` are set */
+  UVS__JOB_REPEATS = 1 << 6,   /* `period_ms` is set */
   UVS__JOB_DEFERRED = 1 << 7,  /* see submit/submit.h, like the next two */
   UVS__JOB_ENDS_AT_SHUTDOWN = 1 << 8,
   UVS__JOB_UNBOUNDED = 1 << 9,
   UVS__JOB_WEAK_WORK_REF = 1 << 10, /* see job/refs.h, like the next two */
   UVS__JOB_WEAK_REPLY_REF = 1 << 11,
   UVS__JOB_FOREIGN_REPLY = 1 << 12,
-  UVS__JOB_RESUMES = 1 << 13, /* with UVS_TIMINGS: its last run yielded */
-  UVS__JOB_SPILLED = 1 << 14, /* `spill` is set; see eviction.c */
-  UVS__JOB_LENT = 1 << 15     /* from uvs_call(): `call` is set */
+  UVS__JOB_RESUMES = 1 << 13,     /* with UVS_TIMINGS: its last run yielded */
+  UVS__JOB_SPILLED = 1 << 14,     /* `spill` is set; see eviction.c */
+  UVS__JOB_LENT = 1 << 15,        /* from uvs_call(): `call` is set */
+  UVS__JOB_RESERVED = 1 << 16,    /* see `reserve` in engine/executor.h */
+  UVS__JOB_FIXED_DELAY = 1 << 17, /* how it repeats, like the next */
+  UVS__JOB_SKIPS_MISSED = 1 << 18
 };
 
 typedef void (*uvs__internal_cb)(uvs__job_t* job, uvs__runner_t* runner);
@@ -89,8 +92,7 @@ struct uvs__job_s {
   _Atomic(uint8_t) state;
   uint8_t level;
   _Atomic(uint16_t) place;
-  uint16_t flags;
-  uint8_t repeat; /* a uvs_repeat_t */
+  uint32_t flags;
   uvs__link_t link;
   union {
     uvs_post_cb post;
@@ -142,7 +144,7 @@ static inline uvs__job_t* uvs__job_pop(uvs__list_t* list) {
 }
 
 static inline void uvs__job_unflag(uvs__job_t* job, unsigned flags) {
-  job->flags = (uint16_t) (job->flags & ~flags);
+  job->flags &= ~flags;
 }
 
 static inline uint8_t uvs__job_state(const uvs__job_t* job) {

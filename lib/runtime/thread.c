@@ -147,12 +147,12 @@ static int restart(uvs__thread_t* thread, bool loop_lost) {
   return 0;
 }
 
-/* On a private thread, the only internal jobs are serial executors' drivers. */
+/* On a private thread, the only internal jobs are executors' drivers. */
 static void unwind_runner(uvs__thread_t* thread) {
   uvs__job_t* driver = uvs__runner_unwind(&thread->runner);
 
   if (driver != NULL)
-    uvs__serial_end_run(driver);
+    driver->executor->ops->end_run(driver);
 }
 
 /* The thread has exited or been cancelled in the user's code. */

@@ -4,6 +4,7 @@
 
 #include "executors/current.h"
 #include "executors/deadlock.h"
+#include "executors/limited.h"
 #include "job/shutdown.h"
 #include "sched/close.h"
 #include "submit/overflow.h"
@@ -41,6 +42,14 @@ int uvs_serial_create(uvs_executor_t** executor, uvs_sched_t* sched) {
   if (executor == NULL || sched == NULL)
     return UV_EINVAL;
   return uvs__serial_create(executor, uvs__engine_of(sched));
+}
+
+int uvs_limited_create(uvs_executor_t** executor,
+                       uvs_sched_t* sched,
+                       const uvs_limit_options_t* options) {
+  if (executor == NULL || sched == NULL)
+    return UV_EINVAL;
+  return uvs__limited_create(executor, uvs__engine_of(sched), options);
 }
 
 int uvs_when_room(uvs_sched_t* sched, uvs_task_t* task, uvs_done_cb done) {

@@ -59,8 +59,18 @@ static int fill_defaults(uvs_service_options_t* options) {
 static void free_service(uvs__refs_t* refs) {
   uvs_service_t* service = UVS__CONTAINER_OF(refs, uvs_service_t, refs);
 
+  uvs__backlog_close(&service->metrics);
   uvs__monitor_destroy(&service->monitor);
   uvs__free(service);
+}
+
+static int open_metrics(uvs_service_t* service,
+                        const uvs_service_options_t* given) {
+  if (given->name == NULL || given->name[0] == '\0' ||
+      given->executor == NULL || given->executor->engine == NULL)
+    return 0;
+  return uvs__backlog_open(
+      &service->metrics, given->executor->engine, UVS__OF_SERVICE, given->name);
 }
 
 int uvs_service_create(uvs_service_t** service,
@@ -91,8 +101,12 @@ int uvs_service_create(uvs_service_t** service,
   made->options = filled;
   made->creator = uv_thread_self();
   uvs__refs_init(&made->refs, free_service);
-  *service = made;
-  return 0;
+  err = open_metrics(made, options);
+  if (err != 0)
+    uvs__release(&made->refs);
+  else
+    *service = made;
+  return err;
 }
 
 static bool is_on_loop(uvs_executor_t* executor, void* uv) {

@@ -18,6 +18,7 @@
 #include "base/levels.h"
 #include "base/monitor.h"
 #include "base/refs.h"
+#include "engine/backlog.h"
 #include "future/future.h"
 #include "service/pace.h"
 
@@ -124,6 +125,7 @@ struct uvs_service_s {
   uvs__service_waiters_t waiters;
   uvs__service_lag_t lag;
   uvs__consumers_t consumers;
+  uvs__backlog_source_t metrics;
   uvs_cycle_t cycles[];
 };
 
@@ -133,6 +135,16 @@ static inline void uvs__service_lock(uvs_service_t* service) {
 
 /* For a section that changes nothing that a waiter waits for. */
 static inline void uvs__service_unlock(uvs_service_t* service) {
+  if (service->metrics.backlog != NULL)
+    uvs__backlog_report(
+        &service->metrics,
+        (uint64_t[UVS__BACKLOG_VALUES]){
+            [UVS__BACKLOG_DEPTH] = service->queue.depth,
+            [UVS__BACKLOG_ACTIVE] = (uint64_t) service->consumers.active,
+            [UVS__BACKLOG_RUNS] = service->consumers.cycles,
+            [UVS__BACKLOG_REJECTED] = service->queue.rejected,
+            [UVS__BACKLOG_ERRORS] = service->consumers.errors,
+            [UVS__BACKLOG_DROPPED] = service->queue.dropped});
   uvs__monitor_unlock(&service->monitor);
 }
 

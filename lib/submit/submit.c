@@ -241,7 +241,10 @@ static int start_series(uvs__job_t* job,
                         uint64_t delay_ms,
                         uint64_t period_ms,
                         uvs_repeat_t mode) {
-  job->repeat = (uint8_t) mode;
+  if (mode == UVS_FIXED_DELAY)
+    job->flags |= UVS__JOB_FIXED_DELAY;
+  else if (mode == UVS_FIXED_RATE_SKIP)
+    job->flags |= UVS__JOB_SKIPS_MISSED;
   job->period_ms = period_ms;
   return start_timer(job, delay_ms);
 }

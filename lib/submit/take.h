@@ -31,7 +31,7 @@ static inline int uvs__take_task(uvs_executor_t* executor,
     return UV_EBUSY;
 
   job->level = (uint8_t) (task->priority - UVS_PRIORITY_LOW);
-  job->flags = (uint16_t) flags;
+  job->flags = flags;
   job->executor = executor;
   job->reply = done != NULL ? uvs__reply_executor(executor, task) : NULL;
   job->done = done;

@@ -37,7 +37,7 @@ static void end_attached_loop(void* arg) {
 }
 
 uvs_executor_t* kind_open(int kind) {
-  uvs_executor_t* serial;
+  uvs_executor_t* made;
 
   open_kind = kind;
   switch (kind) {
@@ -48,9 +48,14 @@ uvs_executor_t* kind_open(int kind) {
     case ON_HOST:
       return fx.host;
     case ON_SERIAL:
-      REQUIRE_OK(uvs_serial_create(&serial, fx.sched));
-      open_executor = serial;
-      return serial;
+      REQUIRE_OK(uvs_serial_create(&made, fx.sched));
+      open_executor = made;
+      return made;
+    case ON_LIMITED:
+      REQUIRE_OK(uvs_limited_create(
+          &made, fx.sched, &(uvs_limit_options_t){.concurrency = 1}));
+      open_executor = made;
+      return made;
     default:
       loop_ended = 0;
       loop_thread = thread_start(run_attached_loop, NULL);
@@ -60,7 +65,7 @@ uvs_executor_t* kind_open(int kind) {
 }
 
 void kind_close(void) {
-  if (open_kind == ON_SERIAL)
+  if (open_kind == ON_SERIAL || open_kind == ON_LIMITED)
     REQUIRE_OK(uvs_executor_close(open_executor, NULL, NULL));
 
   if (open_kind == ON_ATTACHED) {

@@ -7,6 +7,7 @@
 enum {
   ON_POOL,
   ON_SERIAL,
+  ON_LIMITED, /* to one task at a time */
   ON_WORKER,
   ON_HOST,
   ON_ATTACHED, /* a loop on a thread of its own */
