@@ -82,6 +82,7 @@ add_library(uvsched
   future/delay.c
   future/forward.c
   future/future.c
+  future/parallel_for.c
   future/promise.c
   future/run.c
   future/then.c

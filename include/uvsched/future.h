@@ -140,6 +140,25 @@ UVS_EXTERN int uvs_future_any(uvs_future_t** any,
                               uvs_future_t* const* inputs,
                               size_t count);
 
+/* A negative result fails the loop, and any other is ignored. */
+typedef int (*uvs_range_cb)(size_t begin, size_t end, void* arg);
+
+/* Call `cb` on ranges that cover [0, count) exactly once, side by side: on the
+ * pool on up to `threads` threads, on a limited executor on up to its
+ * `concurrency`, and elsewhere on one. `grain` is the longest range; with 0 the
+ * library sizes the ranges by the time that they take. It takes one place in
+ * the queue, with the errors of uvs_submit(), and yields between ranges.
+ *
+ * After a cancel, an abort, a negative result or a thread's death no range is
+ * begun, and those that run see uvs_current_cancelled(). The future fails with
+ * the first of those once they have returned. It has no value. */
+UVS_EXTERN int uvs_parallel_for(uvs_future_t** future,
+                                uvs_executor_t* executor,
+                                size_t count,
+                                size_t grain,
+                                uvs_range_cb cb,
+                                void* arg);
+
 /* ---- Promises --------------------------------------------------------- */
 
 /* The caller gets one reference to each. */
