@@ -1,7 +1,10 @@
 # The folders are in order: each uses only those before it.
 add_library(uvsched
   os/linux/poller.c
+  os/linux/stack.c
+  os/linux/symbol.c
   os/linux/thread.c
+  os/linux/thread_id.c
   os/posix/cpu_clock.c
   os/posix/loop_init.c
   os/posix/process.c
@@ -58,7 +61,11 @@ add_library(uvsched
   submit/overflow.c
   submit/submit.c
   watch/alerts.c
+  watch/code_name.c
+  watch/draft.c
   watch/host_check.c
+  watch/host_usage.c
+  watch/leaks.c
   watch/sample.c
   watch/verdict.c
   watch/watchdog.c
@@ -67,6 +74,7 @@ add_library(uvsched
   runtime/serve.c
   runtime/thread.c
   metrics/catalog.c
+  metrics/loops.c
   metrics/meter.c
   metrics/prometheus.c
   metrics/snapshot.c
@@ -78,6 +86,7 @@ add_library(uvsched
   sched/own_host.c
   sched/sched.c
   sched/shared.c
+  sched/stack_capture.c
   future/combine.c
   future/delay.c
   future/forward.c

@@ -112,7 +112,12 @@ typedef struct {
   uint64_t running_us;
   uint64_t busy_us; /* time awake, over all the threads of this index */
   uint64_t cpu_us;  /* and their CPU time */
-  uint64_t reserved[8];
+  /* As in uvs_event_t. All but the first are set only while it is running. */
+  uint64_t thread_id;
+  uint64_t context;
+  uint64_t function;
+  char system_call[24]; /* or "" */
+  uint64_t reserved[2];
 } uvs_thread_info_t;
 
 /* Describe the first `capacity` threads. Returns `max_threads`, which may be

@@ -2,12 +2,14 @@
 
 #include "adapt/request.h"
 #include "base/alloc.h"
+#include "job/runner.h"
 #include "os/uv_private.h"
 #include "uvsched/work.h"
 
 static void call_work_cb(uvs__request_t* request) {
   uv_work_t* req = (uv_work_t*) request->req;
 
+  uvs__function_swap((uintptr_t) req->work_cb);
   req->work_cb(req);
 }
 
@@ -42,6 +44,7 @@ int uvs_queue_work(uvs_executor_t* executor,
   req->after_work_cb = after_work;
   *request = (uvs__request_t){.task.label = "uv_queue_work",
                               .req = (uv_req_t*) req,
+                              .callback = (uintptr_t) after_work,
                               .work = call_work_cb,
                               .done = call_after_work_cb};
 

@@ -43,10 +43,13 @@ static void put_pointer(void** room, uvs__request_t* request) {
 static int run_request(uvs_task_t* task) {
   uvs__request_t* request = UVS__CONTAINER_OF(task, uvs__request_t, task);
   uvs__thread_t* thread = request->subject != NULL ? uvs__thread_self() : NULL;
+  uintptr_t outer;
 
   if (thread != NULL)
     uvs__subject_set(&thread->subject, request->subject);
+  outer = uvs__function_swap(request->callback);
   request->work(request);
+  uvs__function_swap(outer);
   if (thread != NULL)
     uvs__subject_set(&thread->subject, NULL);
   return 0;
@@ -56,6 +59,7 @@ static void finish_request(uvs_task_t* task, int status) {
   uvs__request_t* request = UVS__CONTAINER_OF(task, uvs__request_t, task);
 
   take_pointer(task->data, NULL);
+  uvs__function_swap(request->callback);
   request->done(request, status);
 }
 

@@ -15,6 +15,7 @@ struct uvs__request_s {
   uvs_task_t task;     /* with a label */
   uv_req_t* req;       /* the user's, with its type set */
   const char* subject; /* a path or a host name for reports, or NULL */
+  uintptr_t callback;  /* the user's, which tells reports whose it is */
   void (*work)(uvs__request_t* request); /* on the executor */
   /* On the loop, with 0 or why `work` did not run. It frees the request. */
   void (*done)(uvs__request_t* request, int status);

@@ -32,8 +32,11 @@ static void release_move(move_t* move) {
     return;
 
   if (!move->arrived) {
+    uintptr_t outer = uvs__function_swap((uintptr_t) move->cb);
+
     uvs__connection_close(&move->connection);
     move->cb(move->stream, move->status);
+    uvs__function_swap(outer);
   }
   uvs__free(move);
 }
@@ -90,6 +93,7 @@ static int arrive(uvs_task_t* task) {
   }
 
   move->arrived = true;
+  uvs__function_swap((uintptr_t) move->cb);
   move->cb(move->stream, 0);
   return 0;
 }

@@ -4,6 +4,7 @@ UVS__THREAD_LOCAL uvs__self_t uvs__self;
 
 void uvs__self_begin_serving(uvs__self_t self) {
   uvs__self = self;
+  uvs__self.calling = self.runner;
 }
 
 void uvs__self_stop_serving(void) {

@@ -1,5 +1,5 @@
 /* What the calling thread is to the library. On a thread of the user's, only
- * `context`, `task` and `cancel_flag` are ever set. */
+ * `calling`, `context`, `task` and `cancel_flag` are ever set. */
 #ifndef UVS_ENGINE_SELF_H
 #define UVS_ENGINE_SELF_H
 
@@ -20,6 +20,9 @@ typedef struct {
   uvs_executor_t* running; /* the executor whose callback this is, or NULL */
   uvs__runner_t* runner;   /* set for as long as a private thread exists */
 
+  /* The runner that reports read: a loop executor's while that runs its jobs,
+   * and otherwise `runner`. */
+  uvs__runner_t* calling;
   uint64_t context; /* see uvs_context() */
 
   /* On any thread: what uvs_current_cancelled() asks, each of them or NULL. */
@@ -38,7 +41,14 @@ static inline void uvs__self_set_running(uvs_executor_t* executor) {
   uvs__self.running = executor;
 }
 
-/* These three return the setting from before. */
+/* The rest return the setting from before. */
+
+static inline uvs__runner_t* uvs__self_set_calling(uvs__runner_t* runner) {
+  uvs__runner_t* outer = uvs__self.calling;
+
+  uvs__self.calling = runner;
+  return outer;
+}
 
 static inline uint64_t uvs__self_set_context(uint64_t context) {
   uint64_t outer = uvs__self.context;

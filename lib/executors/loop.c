@@ -164,6 +164,7 @@ static void leave_loop(uvs__loop_t* loop) {
 static void on_wakeup(uvs__uv_message_t* message, int unused) {
   uvs__loop_t* loop = UVS__CONTAINER_OF(message, uvs__loop_t, wakeup.message);
   uvs__engine_t* engine = loop->executor.engine;
+  uvs__runner_t* outer;
 
   (void) unused;
   uvs__binding_note_polling(loop->wakeup.binding);
@@ -178,7 +179,9 @@ static void on_wakeup(uvs__uv_message_t* message, int unused) {
   if (engine != NULL)
     serve_engine(engine, loop->runner.now);
   uvs__expire_jobs(&loop->expiry, loop->runner.now);
+  outer = uvs__self_set_calling(&loop->runner);
   run_loop_jobs(loop);
+  uvs__self_set_calling(outer);
 
   if (is_drained(loop))
     leave_loop(loop);

@@ -39,6 +39,7 @@ const uvs_future_options_t* uvs__future_options(
 }
 
 void uvs__future_free_arg(void* arg, uvs_free_cb free_cb) {
+  uintptr_t outer;
   bool cancellable;
 
   if (free_cb == NULL || uvs__thread_abandoned())
@@ -46,7 +47,9 @@ void uvs__future_free_arg(void* arg, uvs_free_cb free_cb) {
 
   /* It may be close() or fclose(), half-way through a settlement. */
   cancellable = uvs__thread_allow_cancel(false);
+  outer = uvs__function_swap((uintptr_t) free_cb);
   free_cb(arg);
+  uvs__function_swap(outer);
   uvs__thread_allow_cancel(cancellable);
 }
 

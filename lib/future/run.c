@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "engine/executor.h"
 #include "future/future.h"
+#include "job/runner.h"
 
 typedef struct {
   uvs_future_t future; /* the task has a reference */
@@ -20,8 +21,10 @@ typedef struct {
 static int call_function(uvs_task_t* task) {
   run_t* run = UVS__CONTAINER_OF(task, run_t, task);
   uvs__worklist_t worklist = uvs__worklist_here();
+  uintptr_t outer = uvs__function_swap((uintptr_t) run->cb);
   int status = run->cb(&run->future, task->data);
 
+  uvs__function_swap(outer);
   if (status == UVS_YIELD)
     return UVS_YIELD;
 

@@ -91,6 +91,7 @@ static void finish_call(uvs__worklist_t* worklist, int status) {
 
 static int call(then_t* then, const uvs__worklist_t* worklist) {
   const _Atomic(bool)* outer;
+  uintptr_t own_function;
   uint64_t own_context;
   int status;
 
@@ -103,7 +104,9 @@ static int call(then_t* then, const uvs__worklist_t* worklist) {
 
   outer = uvs__self_set_cancel_flag(&then->future.cancelled);
   own_context = uvs__context_swap(then->context);
+  own_function = uvs__function_swap((uintptr_t) then->cb);
   status = then->cb(&then->future, then->source, then->task.data);
+  uvs__function_swap(own_function);
   uvs__context_swap(own_context);
   uvs__self_set_cancel_flag(outer);
   return status == UVS_PENDING ? UV_EINVAL : status;

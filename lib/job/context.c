@@ -3,8 +3,8 @@
 #include "job/runner.h"
 
 uint64_t uvs__context_swap(uint64_t context) {
-  if (uvs__self.runner != NULL && !uvs__thread_abandoned())
-    uvs__runner_set_context(uvs__self.runner, context);
+  if (uvs__self.calling != NULL && !uvs__thread_abandoned())
+    uvs__runner_set_context(uvs__self.calling, context);
   return uvs__self_set_context(context);
 }
 

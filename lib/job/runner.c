@@ -49,13 +49,14 @@ bool uvs__runner_read_clock(uvs__runner_t* runner) {
 static inline void enter_callback(uvs__runner_t* runner,
                                   uvs_executor_t* executor,
                                   const char* label,
+                                  uintptr_t function,
                                   uint64_t context) {
   assert(!runner->private_thread || runner == uvs__self.runner);
   runner->call.own_context = uvs__self_set_context(context);
   uvs__runner_set_context(runner, context);
   if (runner->private_thread)
     uvs__self_set_running(executor);
-  uvs__runner_enter(runner, label);
+  uvs__runner_enter(runner, label, function);
 }
 
 static inline void leave_callback(uvs__runner_t* runner) {
@@ -84,6 +85,7 @@ static inline void finish_done(uvs__call_t* call) {
 
 static inline void call_post(uvs__runner_t* runner, uvs__job_t* job) {
   const char* label = uvs__task_of(job)->label;
+  uintptr_t function = (uintptr_t) job->post; /* or `call`, in the same union */
   uint64_t context = job->context;
   uvs__post_t post;
 
@@ -93,7 +95,7 @@ static inline void call_post(uvs__runner_t* runner, uvs__job_t* job) {
   post = uvs__post_begin(job);
 
   if (!given_up(runner->call.executor)) {
-    enter_callback(runner, runner->call.executor, label, context);
+    enter_callback(runner, runner->call.executor, label, function, context);
     uvs__post_call(post);
     leave_callback(runner);
   }
@@ -132,7 +134,8 @@ static void run_done(uvs__runner_t* runner, uvs__job_t* job) {
   uvs__job_set(job, UVS__IDLE);
 
   if (done != NULL && !given_up(runner->call.executor)) {
-    enter_callback(runner, runner->call.executor, label, context);
+    enter_callback(
+        runner, runner->call.executor, label, (uintptr_t) done, context);
     done(task, status);
     leave_callback(runner);
   }
@@ -145,7 +148,11 @@ void uvs__runner_call_close_cb(uvs__runner_t* runner,
   if (executor->close_cb == NULL)
     return;
 
-  enter_callback(runner, executor, "(close callback)", uvs__self.context);
+  enter_callback(runner,
+                 executor,
+                 "(close callback)",
+                 (uintptr_t) executor->close_cb,
+                 uvs__self.context);
   executor->close_cb(executor->close_arg, 0);
   leave_callback(runner);
   uvs__timings_pause(runner->timings);
@@ -190,7 +197,8 @@ static inline int call_work(uvs__runner_t* runner, uvs__job_t* job) {
 
   runner->call.kind = UVS__CALL_WORK;
   runner->call.job = job;
-  enter_callback(runner, job->executor, task->label, job->context);
+  enter_callback(
+      runner, job->executor, task->label, (uintptr_t) job->work, job->context);
   status = uvs__job_call_work(job);
   leave_callback(runner);
   runner->call.kind = UVS__CALL_NONE;

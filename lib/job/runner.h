@@ -34,6 +34,7 @@ struct uvs__runner_s {
    * the thread is in the user's code. */
   _Atomic(uint64_t) sequence;
   _Atomic(const char*) label;
+  _Atomic(uintptr_t) function; /* the user's, or 0 */
   _Atomic(uint64_t) context;
   _Atomic(uint64_t) since; /* that code began no earlier */
 
@@ -111,6 +112,29 @@ static inline void uvs__runner_set_context(uvs__runner_t* runner,
   atomic_store_explicit(&runner->context, context, memory_order_relaxed);
 }
 
+static inline uintptr_t uvs__runner_function(const uvs__runner_t* runner) {
+  return atomic_load_explicit(&runner->function, memory_order_relaxed);
+}
+
+static inline void uvs__runner_set_function(uvs__runner_t* runner,
+                                            uintptr_t function) {
+  atomic_store_explicit(&runner->function, function, memory_order_relaxed);
+}
+
+/* For a callback of the library's that goes on to call the user's `function`:
+ * has reports name that one. Returns the one from before, to put back
+ * if the callback may have been called from within another. */
+static inline uintptr_t uvs__function_swap(uintptr_t function) {
+  uintptr_t outer;
+
+  if (uvs__self.calling == NULL)
+    return 0;
+
+  outer = uvs__runner_function(uvs__self.calling);
+  uvs__runner_set_function(uvs__self.calling, function);
+  return outer;
+}
+
 static inline void uvs__runner_set_since(uvs__runner_t* runner, uint64_t now) {
   /* Relaxed, here and below: the next sequence number publishes it. */
   atomic_store_explicit(&runner->since, now, memory_order_relaxed);
@@ -121,8 +145,11 @@ static inline uint64_t uvs__runner_since(const uvs__runner_t* runner) {
 }
 
 /* Around the user's code. */
-static inline void uvs__runner_enter(uvs__runner_t* runner, const char* label) {
+static inline void uvs__runner_enter(uvs__runner_t* runner,
+                                     const char* label,
+                                     uintptr_t function) {
   assert(!uvs__runner_in_user_code(runner) && uvs__holds_no_lock());
+  uvs__runner_set_function(runner, function);
   /* Relaxed: the sequence number publishes it. */
   atomic_store_explicit(&runner->label, label, memory_order_relaxed);
   /* Release pairs with uvs__runner_sequence() and uvs__runner_abandon(). */

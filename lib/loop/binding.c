@@ -4,6 +4,7 @@
 #include "base/monitor.h"
 #include "base/time.h"
 #include "os/process.h"
+#include "os/thread_id.h"
 #include "os/uv_private.h"
 
 /* Unlike 0, it is the id of no thread, not even of one that has none yet. */
@@ -32,6 +33,7 @@ static void store_relaxed(_Atomic(uint64_t)* value, uint64_t to) {
 static void set_owner(uvs__binding_t* binding) {
   if (uvs__loop_thread.id == 0)
     uvs__loop_thread.id = ++last_thread_id;
+  binding->thread_id = uvs__thread_id();
   if (uvs__binding_owned_here(binding))
     return;
 

@@ -44,6 +44,7 @@ typedef struct {
   uvs__list_t entries;
   uvs_executor_t* attached; /* or NULL, like the next */
   uvs_executor_t* reply;
+  uint64_t thread_id; /* the system's for its owner, for reports */
   uintptr_t loop_id;
   uint32_t generation;
   bool has_moved; /* between threads */

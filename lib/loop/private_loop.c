@@ -118,6 +118,11 @@ bool uvs__private_loop_in_use(const uvs__private_loop_t* loop) {
          !uvs__list_empty(&loop->binding->entries);
 }
 
+unsigned uvs__private_loop_handles(const uvs__private_loop_t* loop) {
+  /* The other one is `async`. */
+  return uvs__uv_active_handles(&loop->uv) - 1;
+}
+
 bool uvs__private_loop_alive(uvs__private_loop_t* loop) {
   bool alive;
 
@@ -147,19 +152,10 @@ static void finish_closing(uvs__private_loop_t* loop,
   }
 }
 
-typedef struct {
-  uvs__leak_cb on_leak;
-  void* arg;
-} leak_handler_t;
-
-static void close_leaked(uv_handle_t* handle, void* arg) {
-  const leak_handler_t* handler = arg;
-
-  if (uv_is_closing(handle))
-    return;
-
-  handler->on_leak(handle, handler->arg);
-  uv_close(handle, NULL);
+static void close_leaked(uv_handle_t* handle, void* unused) {
+  (void) unused;
+  if (!uv_is_closing(handle))
+    uv_close(handle, NULL);
 }
 
 /* A hidden async handle goes with its loop, if that has not closed it. */
@@ -171,10 +167,8 @@ void uvs__private_loop_discard(uvs__private_loop_t* loop) {
 
 void uvs__private_loop_close(uvs__private_loop_t* loop,
                              void (*after_pass)(void),
-                             uvs__leak_cb on_leak,
+                             uvs__leak_cb before_closing,
                              void* arg) {
-  leak_handler_t handler = {on_leak, arg};
-
   uvs__binding_note_polling(loop->binding);
   uvs__loop_timer_set(&loop->timer, UVS__NEVER);
   uv_close((uv_handle_t*) &loop->async, NULL);
@@ -182,7 +176,8 @@ void uvs__private_loop_close(uvs__private_loop_t* loop,
 
   /* A request's callback may open further handles. */
   for (;;) {
-    uv_walk(&loop->uv, close_leaked, &handler);
+    before_closing(&loop->uv, arg);
+    uv_walk(&loop->uv, close_leaked, NULL);
     if (!uv_loop_alive(&loop->uv)) {
       /* A scheduler that it hosts may accept a task until this refuses it. */
       uvs__binding_mark_lost(loop->binding);

@@ -26,15 +26,15 @@ typedef struct {
   uvs__link_t leak_link;
 } uvs__private_loop_t;
 
-typedef void (*uvs__leak_cb)(const uv_handle_t* handle, void* arg);
+typedef void (*uvs__leak_cb)(uv_loop_t* loop, void* arg);
 
 int uvs__private_loop_create(uvs__private_loop_t** result);
-/* Closes the user's handles, each after `on_leak`, waits for the requests and
- * replies that the loop is owed, and closes and frees it. Either callback may
- * end the thread. */
+/* Closes the user's handles, which `before_closing` can still see, waits for
+ * the requests and replies that the loop is owed, and closes and frees it.
+ * Either callback may end the thread. */
 void uvs__private_loop_close(uvs__private_loop_t* loop,
                              void (*after_pass)(void),
-                             uvs__leak_cb on_leak,
+                             uvs__leak_cb before_closing,
                              void* arg);
 /* For one that no thread has run. */
 void uvs__private_loop_discard(uvs__private_loop_t* loop);
@@ -55,6 +55,8 @@ void uvs__private_loop_stop(uv_loop_t* uv);
 /* Whether a run could call the user's code: the loop has a handle, a request or
  * an executor on it. */
 bool uvs__private_loop_in_use(const uvs__private_loop_t* loop);
+/* The user's that are active and referenced. */
+unsigned uvs__private_loop_handles(const uvs__private_loop_t* loop);
 /* Whether uv_run() on a plain loop would go on. */
 bool uvs__private_loop_alive(uvs__private_loop_t* loop);
 

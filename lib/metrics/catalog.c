@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "engine/backlog.h"
+#include "metrics/loops.h"
 #include "metrics/stats.h"
 
 typedef struct {
@@ -199,6 +200,7 @@ void uvs__catalog_read(uvs__snapshot_t* snapshot, uvs__runtime_t* runtime) {
         (row_t){"scheduler.host.lag_us",
                 lag / UVS__US,
                 "How late the host loop ran the watchdog's timer."});
+  uvs__loop_metrics_read(snapshot, runtime);
   if (runtime->timings != NULL)
     read_timings(snapshot, runtime);
   read_backlogs(snapshot, &runtime->engine);

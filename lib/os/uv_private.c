@@ -104,6 +104,10 @@ bool uvs__uv_has_requests(const uv_loop_t* loop) {
   return atomic_load(request_count((uv_loop_t*) loop)) != 0;
 }
 
+unsigned uvs__uv_active_handles(const uv_loop_t* loop) {
+  return loop->active_handles;
+}
+
 /* A libuv with assertions fills a closed loop with ones. */
 bool uvs__uv_loop_closed(const uv_loop_t* loop) {
   return loop->internal_fields == NULL ||

@@ -34,6 +34,8 @@ void uvs__uv_unflag_alive(uv_loop_t* loop);
 /* Counts one request more, or one less. */
 void uvs__uv_count_request(uv_loop_t* loop, bool more);
 bool uvs__uv_has_requests(const uv_loop_t* loop);
+/* How many are active and referenced, without a walk. */
+unsigned uvs__uv_active_handles(const uv_loop_t* loop);
 
 /* Not 0, and different after each uv_loop_init() of the same memory. */
 uintptr_t uvs__uv_loop_id(uv_loop_t* loop);

@@ -1,5 +1,6 @@
 #include "runtime/serve.h"
 
+#include "os/stack.h"
 #include "watch/sample.h"
 
 typedef struct {
@@ -25,7 +26,7 @@ void uvs__call_hook(uvs__dispatcher_t* dispatcher,
 
   uvs__pool_become_busy(dispatcher->pool, thread, true);
   uvs__runner_set_since(&thread->runner, uvs__now());
-  uvs__runner_enter(&thread->runner, label);
+  uvs__runner_enter(&thread->runner, label, (uintptr_t) hook);
   hook(&thread->slot.loop->uv,
        thread->index,
        thread->threads->engine->config.options.data);
@@ -52,6 +53,7 @@ static void run_state_hooks(server_t* server) {
 static bool run_slice(server_t* server) {
   uvs__runner_t* runner = &server->thread->runner;
 
+  uvs__stack_accept_requests();
   run_state_hooks(server);
   uvs__runner_begin_slice(runner);
   if (uvs__host_check_due(server->host_check) <= runner->now) {
@@ -61,17 +63,25 @@ static bool run_slice(server_t* server) {
   return uvs__dispatcher_run(server->dispatcher);
 }
 
+static void begin_pass(uvs__thread_t* thread) {
+  uvs__runner_set_since(
+      &thread->runner,
+      uvs__usage_begin_pass(&thread->usage,
+                            uvs__private_loop_handles(thread->slot.loop)));
+}
+
 /* One pass that does not block. */
 static void run_loop_once(server_t* server) {
   uvs__thread_t* thread = server->thread;
 
   if (loop_in_use(thread)) {
     uvs__pool_become_busy(server->dispatcher->pool, thread, false);
-    uvs__runner_set_since(&thread->runner, uvs__now());
-    uvs__runner_enter(&thread->runner, uvs__loop_label);
+    begin_pass(thread);
+    uvs__runner_enter(&thread->runner, uvs__loop_label, 0);
     uvs__private_loop_run_once(thread->slot.loop);
     uvs__runner_leave(&thread->runner);
   } else if (thread->slot.loop != NULL) {
+    uvs__usage_end_passes(&thread->usage);
     /* A timer that the next task starts counts from this. */
     uv_update_time(&thread->slot.loop->uv);
   }
@@ -127,8 +137,7 @@ static void before_poll(void* arg) {
   if (uvs__thread_abandoned())
     uvs__thread_exit();
 
-  uvs__runner_set_since(&thread->runner, uvs__now());
-  uvs__usage_begin_pass(&thread->usage);
+  begin_pass(thread);
 
   /* With the user's last handle gone, it can park, and perhaps retire. */
   if (!loop_in_use(thread))
@@ -161,7 +170,7 @@ static void run_loop_until(server_t* server, uint64_t deadline) {
 
   uvs__runner_set_since(
       runner, uvs__usage_poll(&thread->usage, &thread->slot.loop->uv));
-  uvs__runner_enter(runner, uvs__loop_label);
+  uvs__runner_enter(runner, uvs__loop_label, 0);
   uvs__private_loop_run(thread->slot.loop, deadline, &observer);
   uvs__runner_leave(runner);
 

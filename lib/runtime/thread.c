@@ -2,8 +2,11 @@
 
 #include <stdio.h>
 
+#include "os/stack.h"
 #include "runtime/runtime.h"
 #include "runtime/serve.h"
+#include "watch/alerts.h"
+#include "watch/leaks.h"
 #include "watch/sample.h"
 
 static uvs__runtime_t* runtime_of(const uvs__thread_t* thread) {
@@ -15,19 +18,12 @@ static void exit_if_abandoned(void) {
     uvs__thread_exit();
 }
 
-static void report_leak(const uv_handle_t* handle, void* arg) {
+static void report_leaks(uv_loop_t* loop, void* arg) {
   const uvs__thread_t* thread = arg;
-  uvs_event_t event = {.kind = UVS_EVENT_LEAKED_HANDLE,
-                       .level = UVS_LEVEL_WARN,
-                       .thread = thread->index};
 
   exit_if_abandoned();
-  uvs__report(&thread->threads->engine->config.reporter,
-              event,
-              "thread %d is ending with a %s handle open, and closes it with "
-              "no callback; close it in on_shutdown or on_abort",
-              thread->index,
-              uv_handle_type_name(uv_handle_get_type(handle)));
+  uvs__report_leaks(
+      &thread->threads->engine->config.reporter, thread->index, loop);
 }
 
 static void leak_loop(uvs__thread_t* thread) {
@@ -48,9 +44,9 @@ static void end_thread(uvs__thread_t* thread) {
   uvs__parker_quiesce(&thread->parker);
 
   if (thread->slot.loop != NULL) {
-    uvs__runner_enter(&thread->runner, uvs__loop_label);
+    uvs__runner_enter(&thread->runner, uvs__loop_label, 0);
     uvs__private_loop_close(
-        thread->slot.loop, exit_if_abandoned, report_leak, thread);
+        thread->slot.loop, exit_if_abandoned, report_leaks, thread);
     uvs__slot_forget_loop(thread);
     if (!uvs__runner_advance(&thread->runner, 1)) {
       end_abandoned(thread);
@@ -70,12 +66,15 @@ static int set_up_thread(uvs__thread_t* thread) {
 
   snprintf(suffix, sizeof(suffix), "%d", thread->index);
   uvs__thread_set_name(options->name, suffix);
+  uvs__stack_accept_requests();
 
   err = options->nice != 0 ? uvs__thread_set_nice(options->nice) : 0;
   if (err != 0 || options->on_thread_start == NULL)
     return err;
 
-  uvs__runner_enter(&thread->runner, "(on_thread_start)");
+  uvs__runner_enter(&thread->runner,
+                    "(on_thread_start)",
+                    (uintptr_t) options->on_thread_start);
   err = options->on_thread_start(
       &thread->slot.loop->uv, thread->index, options->data);
   uvs__runner_leave(&thread->runner);
@@ -125,25 +124,13 @@ static bool may_restart(const uvs__thread_t* thread) {
 /* The successor first joins this thread, so the slot is still ours. */
 static int restart(uvs__thread_t* thread, bool loop_lost) {
   uvs__engine_t* engine = thread->threads->engine;
-  const char* label = uvs__runner_label(&thread->runner);
-  uvs_event_t event = {.kind = UVS_EVENT_THREAD_RESTARTED,
-                       .level = UVS_LEVEL_ERROR,
-                       .thread = thread->index,
-                       .label = label};
   int err = uvs__slot_replace(thread);
 
   if (err != 0)
     return err;
 
   uvs__engine_count(engine, UVS__THREADS_RESTARTED, 1);
-  uvs__report(
-      &engine->config.reporter,
-      event,
-      "thread %d died in %s and was replaced, %s; look there for "
-      "pthread_exit() or pthread_cancel()",
-      thread->index,
-      label != NULL ? label : "a task with no label",
-      loop_lost ? "but its loop and handles are lost" : "with its loop intact");
+  uvs__alert_restarted(thread, loop_lost);
   return 0;
 }
 
@@ -211,7 +198,7 @@ void uvs__thread_main(void* arg) {
 }
 
 void uvs__threads_abandon(uvs__threads_t* threads,
-                          void (*on_abandoned)(const uvs__thread_t* thread)) {
+                          void (*on_abandoned)(uvs__thread_t* thread)) {
   uvs__engine_t* engine = threads->engine;
   const int count = uvs__engine_high_water(engine);
   bool abandoned[UVS__MOST_THREADS];

@@ -10,6 +10,6 @@ void uvs__thread_main(void* arg);
 /* For the host: gives up on the threads that are in the user's code, and on all
  * that waits for them. */
 void uvs__threads_abandon(uvs__threads_t* threads,
-                          void (*on_abandoned)(const uvs__thread_t* thread));
+                          void (*on_abandoned)(uvs__thread_t* thread));
 
 #endif

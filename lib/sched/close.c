@@ -1,31 +1,21 @@
 #include "sched/close.h"
 
-#include <inttypes.h>
-
 #include "job/shutdown.h"
 #include "runtime/thread.h"
 #include "sched/instances.h"
+#include "watch/alerts.h"
 
 enum { STRAGGLER_MS = 1000, JOIN_RETRY_MS = 1 };
 
-static void report_straggler(const uvs__thread_t* thread,
-                             int32_t level,
-                             const char* advice) {
-  const uvs__engine_t* engine = thread->threads->engine;
-  uvs_event_t event = {
-      .kind = UVS_EVENT_STRAGGLER,
-      .level = level,
-      .thread = thread->index,
-      .label = uvs__runner_label(&thread->runner),
-      .elapsed_us = (uvs__now() - engine->lifecycle.aborted_at) / UVS__US};
+static void report_straggler(uvs__thread_t* thread, bool abandoned) {
+  uvs__engine_t* engine = thread->threads->engine;
+  uvs__watchdog_t* watchdog = &uvs__sched_of(engine)->watchdog;
 
-  uvs__report(&engine->config.reporter,
-              event,
-              "thread %d is still running %s %" PRIu64 " ms after the abort%s",
-              event.thread,
-              event.label != NULL ? event.label : "a task with no label",
-              event.elapsed_us / 1000,
-              advice);
+  uvs__alert_straggler(&watchdog->drafts,
+                       thread,
+                       uvs__now() - engine->lifecycle.aborted_at,
+                       abandoned);
+  uvs__watchdog_flush(watchdog);
 }
 
 static void report_stragglers(uvs__threads_t* threads) {
@@ -34,17 +24,12 @@ static void report_stragglers(uvs__threads_t* threads) {
 
     if (uvs__runner_in_user_code(&thread->runner) &&
         !uvs__usage_blocked_in_poll(&thread->usage))
-      report_straggler(thread,
-                       UVS_LEVEL_WARN,
-                       "; have it check uvs_cancelled(), or set give_up_ms");
+      report_straggler(thread, false);
   }
 }
 
-static void report_abandoned(const uvs__thread_t* thread) {
-  report_straggler(thread,
-                   UVS_LEVEL_ERROR,
-                   ", and is abandoned; keep its task and handles valid, and "
-                   "end the process soon");
+static void report_abandoned(uvs__thread_t* thread) {
+  report_straggler(thread, true);
 }
 
 /* An abort with no close never gives up. */
@@ -79,12 +64,14 @@ static void on_host_closed(void* arg, int status) {
 
 /* The host closes last, once it has run every `done` that it is owed. It waits
  * for nothing here: a thread may still be in the user's thread-local
- * destructors, and a call whose task has ended may not have returned yet. */
+ * destructors, a call whose task has ended may not have returned yet, and an
+ * abandoned thread may be about to send its stack. */
 static void try_to_close_host(uvs_sched_t* sched) {
   uvs__engine_t* engine = uvs__engine_of(sched);
 
   sched->close.join_at = UVS__NEVER;
-  if (uvs__capacity_all_exited(&engine->capacity) &&
+  if (!uvs__watchdog_flush(&sched->watchdog) &&
+      uvs__capacity_all_exited(&engine->capacity) &&
       uvs__threads_try_join(&sched->runtime.threads))
     uvs__executor_close(engine->host, on_host_closed, sched);
   else

@@ -238,11 +238,13 @@ static void take_step(uvs_cycle_t* cycle) {
   cycle->result = UV_ESRCH; /* stays if the thread dies */
   if (cycle->step == UVS__STEP_CYCLE) {
     end_await(cycle);
+    uvs__function_swap((uintptr_t) options->cycle);
     cycle->result = options->cycle(cycle, options->data);
     cycle->last.ended = uvs__now();
     if (cycle->result > UVS_CYCLE_STOP)
       cycle->result = UV_EINVAL;
   } else if (cycle->step == UVS__STEP_START_HOOK) {
+    uvs__function_swap((uintptr_t) options->on_start);
     cycle->result =
         options->on_start != NULL ? options->on_start(options->data) : 0;
   }
@@ -332,9 +334,11 @@ static void report_and_go_on(void* arg) {
 
   if (!failure->reported && !uvs__thread_abandoned()) {
     const uvs_service_options_t* options = &cycle->service->options;
+    uintptr_t outer = uvs__function_swap((uintptr_t) options->on_error);
 
     failure->reported = true;
     options->on_error(cycle->result, cycle->index, options->data);
+    uvs__function_swap(outer);
   }
 
   failure->cycle = NULL;

@@ -149,13 +149,16 @@ void uvs__service_drop(uvs_service_t* service, uvs__list_t* items, int status) {
   while (!uvs__list_empty(items) && !uvs__thread_abandoned()) {
     uint64_t own_context;
     uvs_item_t* item;
+    uintptr_t outer;
 
     /* Under the mutex, as a push looks at an item's link. */
     uvs__service_lock(service);
     item = pop_item(items);
     own_context = uvs__context_swap(uvs_item_context(item));
     uvs__service_unlock(service);
+    outer = uvs__function_swap((uintptr_t) service->options.on_drop);
     service->options.on_drop(item, status, service->options.data);
+    uvs__function_swap(outer);
     uvs__context_swap(own_context);
   }
 }

@@ -162,6 +162,7 @@ static void call_last_hooks(teardown_t* teardown) {
   uvs_service_t* service = teardown->service;
   const uvs_service_options_t* options = &service->options;
   uvs__service_run_t* run = &service->run;
+  uintptr_t outer = uvs__function_swap((uintptr_t) options->on_start);
 
   /* The executor shut down before the first step. */
   if (!run->start_hook_called && !uvs__thread_abandoned()) {
@@ -177,9 +178,11 @@ static void call_last_hooks(teardown_t* teardown) {
 
   if (!teardown->exit_called && !uvs__thread_abandoned()) {
     teardown->exit_called = true;
+    uvs__function_swap((uintptr_t) options->on_exit);
     if (options->on_exit != NULL)
       options->on_exit(run->status, options->data);
   }
+  uvs__function_swap(outer);
 }
 
 static void tear_down_run(void* arg) {

@@ -1,6 +1,6 @@
 #include "threads/usage.h"
 
-#include "base/time.h"
+#include "os/thread_id.h"
 
 static void lock_usage(uvs__usage_t* usage) {
   uvs__lock(&usage->lock, UVS__LOCK_LEAF);
@@ -26,6 +26,13 @@ static uint64_t book_busy_time(uvs__usage_t* usage) {
   return now;
 }
 
+/* After book_busy_time(). Returns the peak. */
+static uint64_t book_lag(uvs__usage_t* usage, uint64_t now) {
+  uint64_t lag = usage->past.busy_ns - usage->busy_at_pass;
+
+  return uvs__peak_add(&usage->lag, usage->in_passes ? lag : 0, now);
+}
+
 static uint64_t set_activity(uvs__usage_t* usage, bool awake, uv_loop_t* loop) {
   uint64_t now;
 
@@ -34,14 +41,17 @@ static uint64_t set_activity(uvs__usage_t* usage, bool awake, uv_loop_t* loop) {
   usage->awake_since = awake ? now : 0;
   usage->polled = loop;
   if (loop != NULL)
-    usage->idle_time = uv_metrics_idle_time(loop);
+    usage->idle_time_at_pass = usage->idle_time = uv_metrics_idle_time(loop);
   uvs__unlock(&usage->lock);
   return now;
 }
 
 uint64_t uvs__usage_begin(uvs__usage_t* usage) {
+  uint64_t thread_id = uvs__thread_id();
+
   lock_usage(usage);
   usage->has_thread = true;
+  usage->past.thread_id = thread_id;
   usage->clock = uvs__cpu_clock_self();
   usage->past.died = false;
   uvs__unlock(&usage->lock);
@@ -49,24 +59,41 @@ uint64_t uvs__usage_begin(uvs__usage_t* usage) {
 }
 
 void uvs__usage_sleep(uvs__usage_t* usage) {
+  uvs__usage_end_passes(usage);
   set_activity(usage, false, NULL);
 }
 
 uint64_t uvs__usage_poll(uvs__usage_t* usage, uv_loop_t* loop) {
-  uint64_t now;
-
   /* Only now, as it costs each later poll a system call. */
   uv_loop_configure(loop, UV_METRICS_IDLE_TIME);
-  now = set_activity(usage, true, loop);
-  uvs__usage_begin_pass(usage);
+  return set_activity(usage, true, loop);
+}
+
+uint64_t uvs__usage_begin_pass(uvs__usage_t* usage, uint64_t handles) {
+  uint64_t now;
+
+  lock_usage(usage);
+  now = book_busy_time(usage);
+  book_lag(usage, now);
+  usage->in_passes = true;
+  usage->idle_time_at_pass = usage->idle_time;
+  usage->busy_at_pass = usage->past.busy_ns;
+  usage->past.has_used_loop = true;
+  usage->past.handles = handles;
+  uvs__unlock(&usage->lock);
   return now;
 }
 
-void uvs__usage_begin_pass(uvs__usage_t* usage) {
-  /* Relaxed, here and below: a stale value only blurs one report. */
-  atomic_store_explicit(&usage->idle_time_at_pass,
-                        uv_metrics_idle_time(usage->polled),
-                        memory_order_relaxed);
+void uvs__usage_end_passes(uvs__usage_t* usage) {
+  /* Only this thread writes it. */
+  if (!usage->in_passes)
+    return;
+
+  lock_usage(usage);
+  book_lag(usage, book_busy_time(usage));
+  usage->in_passes = false;
+  usage->past.handles = 0;
+  uvs__unlock(&usage->lock);
 }
 
 uint64_t uvs__usage_wake(uvs__usage_t* usage) {
@@ -80,7 +107,7 @@ void uvs__usage_add_idle_steps(uvs__usage_t* usage, uint64_t steps) {
 }
 
 void uvs__usage_end(uvs__usage_t* usage, bool died) {
-  set_activity(usage, false, NULL);
+  uvs__usage_sleep(usage);
   lock_usage(usage);
   if (usage->has_thread)
     usage->past.cpu_ns += uvs__cpu_clock_read(usage->clock);
@@ -116,18 +143,16 @@ bool uvs__usage_blocked_in_poll(uvs__usage_t* usage) {
 }
 
 uvs__spent_t uvs__usage_read(uvs__usage_t* usage) {
-  uint64_t at_pass =
-      atomic_load_explicit(&usage->idle_time_at_pass, memory_order_relaxed);
   uvs__spent_t spent;
 
   lock_usage(usage);
-  book_busy_time(usage);
+  usage->past.lag_ns = book_lag(usage, book_busy_time(usage));
   spent = usage->past;
   if (usage->has_thread)
     spent.cpu_ns += uvs__cpu_clock_read(usage->clock);
   spent.blocked_in_poll = is_blocked_in_poll(usage);
-  if (usage->polled != NULL && usage->idle_time > at_pass)
-    spent.blocked_in_pass_ns = usage->idle_time - at_pass;
+  if (usage->polled != NULL && usage->idle_time > usage->idle_time_at_pass)
+    spent.blocked_in_pass_ns = usage->idle_time - usage->idle_time_at_pass;
   uvs__unlock(&usage->lock);
   return spent;
 }

@@ -19,7 +19,15 @@ void uvs__host_check_init(uvs__host_check_t* check,
                           const uvs__config_t* config) {
   check->config = config;
   check->timer_due = UVS__NEVER;
-  atomic_init(&check->due, uvs__host_check_after(check, uvs__now()));
+  check->checks_at = uvs__host_check_after(check, uvs__now());
+  atomic_init(&check->due, check->checks_at);
+}
+
+void uvs__host_check_start(uvs__host_check_t* check,
+                           const uvs__binding_t* host) {
+  uvs__lock(&check->lock, UVS__LOCK_LEAF);
+  check->host = host;
+  uvs__unlock(&check->lock);
 }
 
 static uint64_t overdue_by(const uvs__host_check_t* check, uint64_t now) {
@@ -35,6 +43,14 @@ void uvs__host_check_expect(uvs__host_check_t* check,
   uvs__unlock(&check->lock);
 }
 
+/* Under the lock. */
+static void set_check_due(uvs__host_check_t* check, uint64_t flush_at) {
+  /* Relaxed: see uvs__host_check_due(). */
+  atomic_store_explicit(&check->due,
+                        uvs__earlier(check->checks_at, flush_at),
+                        memory_order_relaxed);
+}
+
 /* The host is judged as a thread is: its run is the time that it is overdue. */
 static bool judge_host(uvs__host_check_t* check, uint64_t now) {
   uint64_t next = uvs__host_check_after(check, now);
@@ -42,12 +58,11 @@ static bool judge_host(uvs__host_check_t* check, uint64_t now) {
       .state = check->timer_due <= now ? UVS_THREAD_RUNNING : UVS_THREAD_IDLE,
       .sequence = check->timer_due};
 
-  /* Another thread has just checked. */
-  if (uvs__host_check_due(check) > now)
+  /* Another thread has just checked, or this one has come for a draft. */
+  if (check->checks_at > now)
     return false;
 
-  /* Relaxed: see uvs__host_check_due(). */
-  atomic_store_explicit(&check->due, next, memory_order_relaxed);
+  check->checks_at = next;
   uvs__observer_look(&check->observer, next - now, now);
   uvs__judge_thread(
       &check->record, &check->observer, sample, host_timeout(check));
@@ -55,6 +70,7 @@ static bool judge_host(uvs__host_check_t* check, uint64_t now) {
 }
 
 void uvs__host_check_run(uvs__host_check_t* check) {
+  const uvs__reporter_t* reporter = &check->config->reporter;
   uint64_t now;
   uint64_t lag;
   bool stalled;
@@ -63,10 +79,16 @@ void uvs__host_check_run(uvs__host_check_t* check) {
   now = uvs__now();
   stalled = judge_host(check, now);
   lag = overdue_by(check, now);
+  set_check_due(check, UVS__NEVER);
   uvs__unlock(&check->lock);
 
   if (stalled)
-    uvs__alert_host_stalled(&check->config->reporter, lag);
+    uvs__alert_host_stalled(&check->drafts, reporter, check->host, lag);
+  if (uvs__drafts_flush(&check->drafts, reporter, false)) {
+    uvs__lock(&check->lock, UVS__LOCK_LEAF);
+    set_check_due(check, now + UVS__DRAFT_RETRY_NS);
+    uvs__unlock(&check->lock);
+  }
 }
 
 uint64_t uvs__host_check_lag(uvs__host_check_t* check) {

@@ -6,17 +6,24 @@
 
 #include "base/spinlock.h"
 #include "engine/config.h"
+#include "loop/binding.h"
+#include "watch/draft.h"
+#include "watch/host_usage.h"
 #include "watch/verdict.h"
 
 typedef struct {
   const uvs__config_t* config;
-  _Atomic(uint64_t) due; /* of the next check, or UVS__NEVER */
+  _Atomic(uint64_t) due; /* of the next check or flush, or UVS__NEVER */
+  uvs__drafts_t drafts;
+  uvs__host_usage_t usage;
 
   uvs__spinlock_t lock; /* for the rest */
   uint64_t timer_due;   /* or UVS__NEVER */
   uint64_t timer_lag;   /* of its last call */
   uvs__observer_t observer;
   uvs__record_t record;
+  uint64_t checks_at;
+  const uvs__binding_t* host;
 } uvs__host_check_t;
 
 /* For zeroed memory. */
@@ -27,12 +34,17 @@ void uvs__host_check_init(uvs__host_check_t* check,
 uint64_t uvs__host_check_after(const uvs__host_check_t* check, uint64_t now);
 
 static inline uint64_t uvs__host_check_due(const uvs__host_check_t* check) {
-  /* Relaxed: it only moves on, and to check early is harmless. */
+  /* Relaxed: to check early is harmless, and the thread that brings it forward
+   * reads it again itself. */
   return atomic_load_explicit(&check->due, memory_order_relaxed);
 }
 
 /* For a private thread, once that time has come. */
 void uvs__host_check_run(uvs__host_check_t* check);
+
+/* For the host, before it first sets the watchdog's timer. */
+void uvs__host_check_start(uvs__host_check_t* check,
+                           const uvs__binding_t* host);
 
 /* For the host, when it sets the watchdog's timer. */
 void uvs__host_check_expect(uvs__host_check_t* check,

@@ -12,7 +12,10 @@
 
 typedef struct {
   int32_t state; /* a UVS_THREAD_* */
+  uint64_t thread_id;
   const char* label;
+  uintptr_t function;
+  uint64_t context;
   uint64_t sequence; /* the same throughout one run, and never again */
   uint64_t progress; /* changes whenever the thread does anything of use */
   uint64_t busy_ns;

@@ -1,10 +1,9 @@
 #include "watch/watchdog.h"
 
 #include "base/alloc.h"
+#include "executors/loop.h"
 #include "watch/alerts.h"
 #include "watch/sample.h"
-
-enum { LONGEST_SUBJECT = 4096 }; /* as PATH_MAX on Linux */
 
 /* UVS__NEVER for UVS_OFF. */
 static uint64_t after_option(uint64_t time, int32_t ms) {
@@ -16,20 +15,22 @@ static uint64_t next_tick(const uvs__watchdog_t* watchdog, uint64_t now) {
       now, watchdog->threads->engine->config.options.watchdog_interval_ms);
 }
 
-static void report_slow(uvs__thread_t* thread,
-                        const uvs__record_t* record,
-                        uint64_t now) {
-  char subject[LONGEST_SUBJECT];
+bool uvs__watchdog_flush(uvs__watchdog_t* watchdog) {
+  bool some_wait = uvs__drafts_flush(
+      &watchdog->drafts, &watchdog->threads->engine->config.reporter, false);
 
-  uvs__subject_copy(&thread->subject, subject, sizeof(subject));
-  /* The thread may have gone on to another task since the sample. */
-  if (uvs__runner_sequence(&thread->runner) != record->sample.sequence)
-    subject[0] = '\0';
-  uvs__alert_slow(&thread->threads->engine->config.reporter,
-                  thread->index,
-                  record,
-                  subject,
-                  now);
+  uvs__loop_timer_set(
+      &watchdog->draft_timer,
+      some_wait ? uvs__now() + UVS__DRAFT_RETRY_NS : UVS__NEVER);
+  return some_wait;
+}
+
+static void on_draft_timer(uvs__loop_timer_t* timer) {
+  uvs__watchdog_t* watchdog =
+      UVS__CONTAINER_OF(timer, uvs__watchdog_t, draft_timer);
+
+  if (!uvs__engine_inherited(watchdog->threads->engine))
+    uvs__watchdog_flush(watchdog);
 }
 
 /* The samples come first: they are all of one moment, however long the user's
@@ -53,7 +54,8 @@ static void tick(uvs__watchdog_t* watchdog, uint64_t now) {
     if (record->verdict == UVS__SLOW)
       uvs__engine_count(engine, UVS__SLOW_TASKS, 1);
     if (record->verdict != UVS__NO_NEWS)
-      report_slow(&watchdog->threads->all[i], record, now);
+      uvs__alert_slow(
+          &watchdog->drafts, &watchdog->threads->all[i], record, now);
   }
 
   if (uvs__judge_deadlock(&watchdog->still_ticks,
@@ -62,9 +64,14 @@ static void tick(uvs__watchdog_t* watchdog, uint64_t now) {
                           depth > 0,
                           config->options.deadlock_confirm_ticks)) {
     uvs__engine_count(engine, UVS__DEADLOCKS_SUSPECTED, 1);
-    uvs__alert_deadlock(
-        &config->reporter, watchdog->records, count, depth, now);
+    uvs__alert_deadlock(&watchdog->drafts,
+                        watchdog->threads,
+                        watchdog->records,
+                        count,
+                        depth,
+                        now);
   }
+  uvs__watchdog_flush(watchdog);
 
   /* A thread that could not be added may be had now. */
   if (depth > 0)
@@ -76,7 +83,11 @@ static void set_watchdog_timer(uvs__watchdog_t* watchdog, uint64_t now) {
   uint64_t due = uvs__earlier(watchdog->tick_at,
                               uvs__host_check_after(watchdog->host_check, now));
 
+  uvs__stack_accept_requests();
   uvs__host_check_expect(watchdog->host_check, due, now);
+  uvs__host_usage_sample(&watchdog->host_check->usage,
+                         watchdog->timer.loop,
+                         uvs__host_check_lag(watchdog->host_check));
   uvs__loop_timer_set(&watchdog->timer, due);
 }
 
@@ -116,6 +127,10 @@ void uvs__watchdog_start(uvs__watchdog_t* watchdog, uv_loop_t* host) {
   uint64_t now = uvs__now();
 
   uvs__loop_timer_init(&watchdog->timer, host, on_watchdog_timer);
+  uvs__loop_timer_init(&watchdog->draft_timer, host, on_draft_timer);
+  uvs__host_check_start(
+      watchdog->host_check,
+      uvs__loop_binding(uvs__loop_of(watchdog->threads->engine->host)));
   watchdog->tick_at = next_tick(watchdog, now);
   set_watchdog_timer(watchdog, now);
 }
@@ -125,6 +140,11 @@ void uvs__watchdog_resume(uvs__watchdog_t* watchdog) {
 }
 
 void uvs__watchdog_stop(uvs__watchdog_t* watchdog) {
+  const uvs__reporter_t* reporter = &watchdog->threads->engine->config.reporter;
+
+  uvs__drafts_flush(&watchdog->host_check->drafts, reporter, true);
+  uvs__drafts_flush(&watchdog->drafts, reporter, true);
+  uvs__loop_timer_set(&watchdog->draft_timer, UVS__NEVER);
   uvs__host_check_expect(watchdog->host_check, UVS__NEVER, 0);
   uvs__loop_timer_set(&watchdog->timer, UVS__NEVER);
 }

@@ -19,6 +19,9 @@ struct uvs__watchdog_s {
   uvs__observer_t observer;
   uvs__record_t* records; /* one for each slot */
   int64_t still_ticks;
+
+  uvs__drafts_t drafts; /* its own, and those of a close */
+  uvs__loop_timer_t draft_timer;
 };
 
 /* For zeroed memory. */
@@ -32,5 +35,9 @@ void uvs__watchdog_start(uvs__watchdog_t* watchdog, uv_loop_t* host);
 /* For a host loop that the user has closed, and made anew. */
 void uvs__watchdog_resume(uvs__watchdog_t* watchdog);
 void uvs__watchdog_stop(uvs__watchdog_t* watchdog);
+
+/* Call it after adding to the drafts. It raises those that are ready, and sees
+ * to the others later. True if there are others. */
+bool uvs__watchdog_flush(uvs__watchdog_t* watchdog);
 
 #endif

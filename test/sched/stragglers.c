@@ -149,7 +149,8 @@ TEST(a_leaked_handle_that_causes_closes_for_ever_does_not_keep_its_thread) {
                                 .on_thread_start = open_chain,
                                 .on_thread_stop = keep_closing});
   fixture_finish();
-  REQUIRE_EQ(recorded(UVS_EVENT_LEAKED_HANDLE).count, COUNT_OF(chain) - 1);
+  REQUIRE_EQ(recorded(UVS_EVENT_LEAKED_HANDLE).count, 1);
+  REQUIRE(strstr(recorded(UVS_EVENT_LEAKED_HANDLE).message, "(5 timer at"));
 }
 
 static void start_impatient(uvs_options_t options) {

@@ -8,6 +8,8 @@
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static recorded_event_t events[32];
 
+#define COPY(to, from) snprintf(to, sizeof(to), "%s", (from) ? (from) : "")
+
 void record_event(const uvs_event_t* event, void* data) {
   recorded_event_t* to;
 
@@ -19,10 +21,15 @@ void record_event(const uvs_event_t* event, void* data) {
   to->level = event->level;
   to->thread = event->thread;
   to->elapsed_us = event->elapsed_us;
-  snprintf(to->sched_name, sizeof(to->sched_name), "%s", event->sched_name);
-  snprintf(
-      to->label, sizeof(to->label), "%s", event->label ? event->label : "");
-  snprintf(to->message, sizeof(to->message), "%s", event->message);
+  to->thread_id = event->thread_id;
+  to->context = event->context;
+  to->function = event->function;
+  COPY(to->sched_name, event->sched_name);
+  COPY(to->label, event->label);
+  COPY(to->message, event->message);
+  COPY(to->function_name, event->function_name);
+  COPY(to->system_call, event->system_call);
+  COPY(to->stack, event->stack);
   pthread_mutex_unlock(&mutex);
 }
 
