@@ -12,6 +12,7 @@ example_packages() {
 # example_test_packages: and what only their tests need.
 example_test_packages() {
   example_packages
+  need jq
   # Installing it would start a server.
   command -v promtool >/dev/null ||
     unpack prometheus "$(dirname "${BASH_SOURCE[0]}")/../build/prometheus"

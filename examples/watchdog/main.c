@@ -1,7 +1,8 @@
-/* Four faults, and what the scheduler says of each. Each lasts until it has
+/* Five faults, and what the scheduler says of each. Each lasts until it has
  * been reported; in a real program the report is all that happens. */
 #include <inttypes.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <uvsched.h>
@@ -31,8 +32,10 @@ static void on_done(uvs_task_t* task, int status) {
 }
 
 static void start(uvs_executor_t* on, const char* label, uvs_work_cb work) {
+  static uint64_t request_id = 1000;
   uvs_task_t* task = &tasks[running++];
 
+  uvs_context_set(++request_id);
   *task = (uvs_task_t){.label = label};
   check(uvs_submit(on, task, work, on_done));
 }
@@ -48,7 +51,7 @@ static int transfer(uvs_task_t* task) {
 
   uv_sem_wait(&accounts[from]);
   uv_barrier_wait(&both_hold_one);
-  uv_sem_wait(&accounts[1 - from]);
+  uv_sem_wait(&accounts[1 - from]); /* the stacks lead here */
   uv_sem_post(&accounts[1 - from]);
   uv_sem_post(&accounts[from]);
   return 0;
@@ -65,6 +68,13 @@ static int block_the_host(uvs_task_t* task) {
   return 0;
 }
 
+static int forget_timer(uvs_task_t* task) {
+  static uv_timer_t timer;
+
+  (void) task;
+  return uv_timer_init(uvs_current_loop(), &timer);
+}
+
 static void on_event(const uvs_event_t* event, void* data) {
   (void) data;
   printf("  event: %s\n", event->message);
@@ -77,7 +87,7 @@ static void on_event(const uvs_event_t* event, void* data) {
     uv_sem_post(&stall_reported);
 }
 
-static void finish(void) {
+static void print_totals(void) {
   uvs_stats_t stats;
 
   uvs_sched_stats(sched, &stats);
@@ -86,7 +96,6 @@ static void finish(void) {
          stats.slow_tasks,
          stats.deadlocks_suspected,
          stats.threads_restarted);
-  check(uvs_sched_close(sched, UVS_FOREVER, NULL, NULL));
 }
 
 static void next_scene(void) {
@@ -110,8 +119,12 @@ static void next_scene(void) {
       puts("\nA callback that blocks the host loop");
       start(uvs_host(sched), "synchronous read", block_the_host);
       break;
+    case 4:
+      puts("\nA handle that nobody closes");
+      start(uvs_worker(sched, 1), "poller", forget_timer);
+      break;
     default:
-      finish();
+      check(uvs_sched_close(sched, UVS_FOREVER, NULL, NULL));
   }
 }
 
@@ -130,10 +143,14 @@ int main(void) {
   check(uv_sem_init(&accounts[1], 1));
   check(uv_sem_init(&stall_reported, 0));
   check(uv_barrier_init(&both_hold_one, 2));
+  check(uvs_stack_capture_enable(SIGUSR2));
   check(uvs_sched_create(&sched, &options));
+  uvs_sched_retain(sched);
 
   next_scene();
   uv_run(uv_default_loop(), UV_RUN_DEFAULT);
+  print_totals();
+  uvs_sched_release(sched);
   check(uv_loop_close(uv_default_loop()));
   return 0;
 }

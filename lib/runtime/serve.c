@@ -193,6 +193,8 @@ static void poll_loop(server_t* server) {
   uvs__pool_become_busy(pool, thread, false);
   deadline = uvs__idle_begin_polling(thread, &pool->timers);
   deadline = uvs__earlier(deadline, own_deadline(server));
+  /* After arming the parker: whoever turns stacks on later will wake it. */
+  uvs__stack_accept_requests();
   sleeps = may_sleep(server);
   if (sleeps)
     run_loop_until(server, deadline);

@@ -21,7 +21,7 @@ target_compile_definitions(examples_support PUBLIC
   FILESERVER="$<TARGET_FILE:fileserver>"
   FILESERVER_GATED="$<TARGET_FILE:fileserver_gated>"
   PROMTOOL="${PROMTOOL}"
-  METRICS_PAGE="${PROJECT_SOURCE_DIR}/docs/metrics.md"
+  SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   WATCHDOG="$<TARGET_FILE:watchdog>"
   FIXED_RATE="$<TARGET_FILE:fixed_rate>"
   HELLO="$<TARGET_FILE:hello>"

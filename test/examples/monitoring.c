@@ -4,23 +4,28 @@
 #include "support/client.h"
 #include "support/fixture.h"
 
-/* `what` is "metrics" or "rules". */
-static void expect_promtool(const char* what, const char* text, int status) {
-  const char* const argv[] = {PROMTOOL,
-                              "check",
-                              what,
-                              strcmp(what, "rules") == 0 ? "/dev/stdin" : NULL,
-                              NULL};
+/* The output is valid until the next call. */
+static const char* run_on(const char* const* argv,
+                          const char* text,
+                          int status) {
+  static char output[16384];
   FILE* input = tmpfile();
-  char output[2048];
   child_t child;
 
   REQUIRE(input != NULL && fputs(text, input) >= 0);
   REQUIRE_OK(fseek(input, 0, SEEK_SET));
   child = child_start(argv, fileno(input), -1);
   output[fread(output, 1, sizeof(output) - 1, child.output)] = '\0';
-  ck_assert_msg(child_finish(child) == status, "promtool: %s", output);
+  ck_assert_msg(child_finish(child) == status, "%s: %.2000s", argv[0], output);
   fclose(input);
+  return output;
+}
+
+#define RUN_ON(text, status, ...) \
+  run_on((const char* const[]){__VA_ARGS__, NULL}, text, status)
+
+static void check_metrics(const char* text, int status) {
+  RUN_ON(text, status, PROMTOOL, "check", "metrics");
 }
 
 static char* scrape(int fd) {
@@ -51,7 +56,7 @@ TEST_EACH(fileserver_serves_metrics, SETUPS) {
   if (_i == INLINE || _i == THREADPOOL) {
     ck_assert_str_eq(text, "");
   } else {
-    expect_promtool("metrics", text, 0);
+    check_metrics(text, 0);
     REQUIRE(strstr(text, "\nscheduler_task_executed_total{scheduler=\"files"));
     REQUIRE(strstr(text, "\nscheduler_task_exec_seconds_count{scheduler=\"f"));
     REQUIRE(!strstr(text, "exec_seconds_count{scheduler=\"fileserver\"} 0"));
@@ -65,7 +70,7 @@ TEST_EACH(fileserver_serves_metrics, SETUPS) {
 }
 
 TEST(promtool_refuses_what_is_malformed) {
-  expect_promtool("metrics", "a{b=\"\xff\"} 1\n", 1);
+  check_metrics("a{b=\"\xff\"} 1\n", 1);
 }
 
 TEST(promtool_takes_any_names_and_several_schedulers) {
@@ -89,7 +94,7 @@ TEST(promtool_takes_any_names_and_several_schedulers) {
   }
 
   REQUIRE_OK(uvs_metrics_prometheus(NULL, &text));
-  expect_promtool("metrics", text.base, 0);
+  check_metrics(text.base, 0);
   uvs_free(text.base);
   for (int i = 0; i < COUNT_OF(names); i++) {
     uvs_meter_destroy(meters[i]);
@@ -98,38 +103,60 @@ TEST(promtool_takes_any_names_and_several_schedulers) {
   fixture_finish();
 }
 
-TEST(promtool_takes_the_alert_rules_of_the_docs) {
-  static char page[65536];
-  FILE* file = fopen(METRICS_PAGE, "r");
-  char* rules;
-
-  REQUIRE(file != NULL && fread(page, 1, sizeof(page) - 1, file) > 0);
-  fclose(file);
-  rules = strstr(page, "groups:\n");
-  REQUIRE(rules != NULL && strstr(rules, "```") != NULL);
-  *strstr(rules, "```") = '\0';
-  expect_promtool("rules", rules, 0);
+TEST(each_alert_fires_on_its_fault_and_not_on_a_near_miss) {
+  RUN_ON("",
+         0,
+         PROMTOOL,
+         "test",
+         "rules",
+         SOURCE_DIR "/test/examples/alerts_test.yml");
 }
 
-TEST(watchdog_example_reports_each_fault) {
-  static const char* const in_order[] = {"running search for",
-                                         "done: search, ECANCELED",
-                                         "suspected deadlock",
-                                         "thread 0: blocked in transfer A to B",
-                                         "thread 1: blocked in transfer B to A",
-                                         "died in plugin",
-                                         "done: plugin, ESRCH",
-                                         "the host loop has not run",
-                                         "suspected 1, threads restarted 1"};
-  child_t child =
-      child_start((const char* const[]){WATCHDOG, NULL}, STDIN_FILENO, -1);
-  char output[8192];
+TEST(the_dashboard_and_the_alerts_ask_for_what_is_exported) {
+  static const char queries[] = SOURCE_DIR "/test/examples/queries";
+  uv_buf_t text;
+  char* at;
+
+  fixture_start((uvs_options_t){.flags = UVS_TIMINGS});
+  REQUIRE_OK(uvs_metrics_prometheus(fx.sched, &text));
+  RUN_ON(text.base, 0, queries, PROMTOOL);
+
+  /* A label or a name that changes is noticed. */
+  while ((at = strstr(text.base, "priority=")) != NULL)
+    *at = 'x';
+  REQUIRE(strstr(RUN_ON(text.base, 1, queries, PROMTOOL), "overdue_total"));
+  while ((at = strstr(text.base, "loop_lag")) != NULL)
+    *at = 'x';
+  REQUIRE(strstr(RUN_ON(text.base, 1, queries, PROMTOOL), "No metric has"));
+  uvs_free(text.base);
+  fixture_finish();
+}
+
+TEST(watchdog_example_reports_each_fault_and_leads_to_its_line) {
+  static const char* const in_order[] = {
+      "running search for",
+      "function search_for_ever (watchdog+0x",
+      "context 1001",
+      "done: search, ECANCELED",
+      "suspected deadlock",
+      "thread 0: blocked in transfer A to B",
+      "context 1002, system call futex, stack",
+      "thread 1: blocked in transfer B to A",
+      "died in plugin",
+      "done: plugin, ESRCH",
+      "the host loop has not run",
+      "is in synchronous read",
+      "1 handle open (1 timer at 0x",
+      "suspected 1, threads restarted 1"};
+  const char* output = RUN_ON("", 0, WATCHDOG);
   const char* at = output;
 
-  output[fread(output, 1, sizeof(output) - 1, child.output)] = '\0';
-  REQUIRE_OK(child_finish(child));
   for (int i = 0; i < COUNT_OF(in_order); i++) {
     at = strstr(at, in_order[i]);
     ck_assert_msg(at != NULL, "no \"%s\" in: %.2000s", in_order[i], output);
   }
+
+  output = RUN_ON(output, 0, SOURCE_DIR "/examples/watchdog/lines", WATCHDOG);
+  REQUIRE(strstr(output, ": uv_sem_wait(&accounts[1 - from]);") != NULL);
+  REQUIRE(strstr(output, ": uv_sem_wait(&stall_reported);") != NULL);
 }

@@ -1,4 +1,5 @@
 /* The metrics of each loop. */
+#include "support/kinds.h"
 #include "support/reading.h"
 
 #define LAG "scheduler.loop.lag_us"

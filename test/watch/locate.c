@@ -69,6 +69,8 @@ static int succeed(uvs_future_t* self UNUSED, void* arg UNUSED) {
   return 0;
 }
 
+static void no_done(uvs_task_t* self UNUSED, int status UNUSED) {}
+
 static void no_work(uv_work_t* req UNUSED) {}
 
 static void no_drop(uvs_item_t* item UNUSED,
@@ -100,7 +102,7 @@ static expected_t stick(int way, uvs_executor_t* on) {
       REQUIRE_OK(uvs_post(on, &task, my_post));
       return EXPECT(my_post);
     case 1:
-      REQUIRE_OK(uvs_submit(on, &task, my_work, NULL));
+      REQUIRE_OK(uvs_submit(on, &task, my_work, no_done));
       return EXPECT(my_work);
     case 2:
       task.reply_to = on;
@@ -272,24 +274,26 @@ TEST(a_libuv_callback_is_not_taken_for_the_task_before_it) {
   finish();
 }
 
-/* The queue is full, so the future's function runs inside the call. */
-static void run_a_future_inline(uvs_task_t* self UNUSED) {
-  static probe_t filler;
-  uvs_future_t* future;
+/* The service's on_drop runs inside the call. */
+static void drop_an_item(uvs_task_t* self UNUSED) {
+  uvs_service_options_t options = {.executor = fx.pool,
+                                   .cycle = my_cycle,
+                                   .queue_capacity = 1,
+                                   .on_drop = no_drop};
+  uvs_service_t* unstarted;
+  uvs_item_t item = {0};
 
-  REQUIRE_OK(probe_submit(fx.pool, &filler));
-  REQUIRE_OK(uvs_future_run(&future, fx.pool, succeed, NULL));
-  REQUIRE_OK(uvs_future_status(future));
-  uvs_future_release(future);
+  REQUIRE_OK(uvs_service_create(&unstarted, &options));
+  REQUIRE_OK(uvs_service_push(unstarted, &item));
+  uvs_service_destroy(unstarted);
   get_stuck();
 }
 
 TEST(a_task_has_its_own_name_again_after_a_function_ran_inside_it) {
-  stuck_start((uvs_options_t){
-      .threads = 1, .queue_capacity = 1, .full_policy = UVS_FULL_CALLER_RUNS});
-  REQUIRE_OK(uvs_post(fx.pool, &task, run_a_future_inline));
+  stuck_start((uvs_options_t){.threads = 1});
+  REQUIRE_OK(uvs_post(fx.pool, &task, drop_an_item));
   RUN_UNTIL(reported_in_read(UVS_EVENT_SLOW_TASK));
-  require_location(UVS_EVENT_SLOW_TASK, EXPECT(run_a_future_inline), 0);
+  require_location(UVS_EVENT_SLOW_TASK, EXPECT(drop_an_item), 0);
   stuck_release();
   finish();
 }
@@ -367,7 +371,7 @@ TEST(a_thread_that_died_is_located) {
 
   fixture_start((uvs_options_t){.threads = 1});
   uvs_context_set(CONTEXT);
-  REQUIRE_OK(uvs_submit(fx.pool, &task, my_plugin, NULL));
+  REQUIRE_OK(uvs_submit(fx.pool, &task, my_plugin, no_done));
   RUN_UNTIL(recorded(UVS_EVENT_THREAD_RESTARTED).count == 1);
 
   event = recorded(UVS_EVENT_THREAD_RESTARTED);

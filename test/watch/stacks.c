@@ -77,37 +77,45 @@ TEST(a_computing_task_has_its_stack) {
 }
 
 static uv_poll_t watcher;
+static uv_prepare_t before_poll;
+static atomic_int polls;
+static atomic_int unblocked;
+
+static void note_mask(uv_prepare_t* handle) {
+  sigset_t blocked;
+
+  (void) handle;
+  REQUIRE_OK(pthread_sigmask(SIG_SETMASK, NULL, &blocked));
+  unblocked = !sigismember(&blocked, SIGUSR2);
+  polls++;
+}
 
 static void on_readable(uv_poll_t* handle, int status, int events) {
   (void) status;
   (void) events;
   parse_header();
   uv_close((uv_handle_t*) handle, NULL);
+  uv_close((uv_handle_t*) &before_poll, NULL);
 }
 
 static int watch_pipe(uv_loop_t* loop, int index, void* fd) {
   (void) index;
+  REQUIRE_OK(uv_prepare_init(loop, &before_poll));
+  REQUIRE_OK(uv_prepare_start(&before_poll, note_mask));
   REQUIRE_OK(uv_poll_init(loop, &watcher, *(int*) fd));
   return uv_poll_start(&watcher, UV_READABLE, on_readable);
 }
 
-static int sleeps_in_its_poll(void) {
-  uvs_thread_info_t info;
-
-  REQUIRE_EQ(uvs_sched_threads(fx.sched, &info, 1), 1);
-  return info.state == UVS_THREAD_IDLE;
-}
-
-TEST(a_thread_that_only_polls_answers_though_stacks_came_later) {
+/* They come while it starts, or once it polls. */
+TEST_EACH(a_thread_that_only_polls_answers_though_stacks_came_later, 2) {
   int fds[2];
 
   REQUIRE_OK(pipe(fds));
   stuck_start((uvs_options_t){
       .threads = 1, .on_thread_start = watch_pipe, .data = &fds[0]});
-  WAIT_UNTIL(sleeps_in_its_poll());
+  WAIT_UNTIL(polls >= _i);
   REQUIRE_OK(uvs_stack_capture_enable(SIGUSR2));
-  run_host_for(20);
-  WAIT_UNTIL(sleeps_in_its_poll());
+  WAIT_UNTIL(unblocked);
 
   REQUIRE_EQ(write(fds[1], "", 1), 1);
   RUN_UNTIL(reported_with_stack(UVS_EVENT_SLOW_TASK));
