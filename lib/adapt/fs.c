@@ -105,6 +105,7 @@ static int fs_submit(uvs_executor_t* executor,
 
   request->base = (uvs__request_t){.task.label = call->label,
                                    .req = (uv_req_t*) req,
+                                   .callback = (uintptr_t) req->cb,
                                    .work = fs_work,
                                    .done = fs_done};
   request->call = call;

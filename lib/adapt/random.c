@@ -52,6 +52,7 @@ int uvs_random(uvs_executor_t* executor,
 
   *request = (random_request_t){.base = {.task.label = "uv_random",
                                          .req = (uv_req_t*) req,
+                                         .callback = (uintptr_t) cb,
                                          .work = random_work,
                                          .done = random_done},
                                 .cb = cb,

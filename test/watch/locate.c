@@ -30,6 +30,7 @@ _Static_assert(sizeof(void*) != 8 ||
 #define UNUSED __attribute__((unused))
 
 STUCK_VOID(my_post, uvs_task_t* task UNUSED)
+STUCK_VOID(my_call, void* arg UNUSED)
 STUCK_INT(my_work, uvs_task_t* task UNUSED)
 STUCK_VOID(my_done, uvs_task_t* task UNUSED, int status UNUSED)
 STUCK_INT(my_run, uvs_future_t* self UNUSED, void* arg UNUSED)
@@ -89,7 +90,7 @@ typedef struct {
 
 #define EXPECT(function) ((expected_t){(uintptr_t) (function), #function})
 
-enum { WAYS = 10 };
+enum { WAYS = 11 };
 
 /* Gets `on` stuck in one of the ways that the library calls a function. */
 static expected_t stick(int way, uvs_executor_t* on) {
@@ -142,6 +143,9 @@ static expected_t stick(int way, uvs_executor_t* on) {
       start_service((uvs_service_options_t){
           .executor = on, .cycle = fail_once, .on_error = my_error});
       return EXPECT(my_error);
+    case 9:
+      REQUIRE_OK(uvs_call(on, my_call, NULL));
+      return EXPECT(my_call);
     default:
       start_service((uvs_service_options_t){
           .executor = on, .cycle = stop_at_once, .on_exit = my_exit});
@@ -218,6 +222,67 @@ TEST_EACH(a_stalled_host_names_the_users_function, WAYS) {
   RUN_UNTIL(host_released);
   require_location(UVS_EVENT_HOST_STALLED, expected, CONTEXT);
   REQUIRE(_i > 2 || report_says(UVS_EVENT_HOST_STALLED, "thread is in mine ["));
+  finish();
+}
+
+STUCK_VOID(my_fs_cb, uv_fs_t* req UNUSED)
+STUCK_VOID(my_random_cb,
+           uv_random_t* req UNUSED,
+           int status UNUSED,
+           void* buf UNUSED,
+           size_t size UNUSED)
+STUCK_VOID(my_addrinfo_cb,
+           uv_getaddrinfo_t* req UNUSED,
+           int status UNUSED,
+           struct addrinfo* result UNUSED)
+STUCK_VOID(my_nameinfo_cb,
+           uv_getnameinfo_t* req UNUSED,
+           int status UNUSED,
+           const char* host UNUSED,
+           const char* port UNUSED)
+
+static expected_t stick_in_request_cb(int way) {
+  static const struct addrinfo numeric = {.ai_flags = AI_NUMERICHOST};
+  static const struct sockaddr_in address = {.sin_family = AF_INET};
+  static union uv_any_req req;
+  static char byte;
+
+  uvs_context_set(CONTEXT);
+  switch (way) {
+    case 0:
+      REQUIRE_OK(uvs_fs_close(fx.pool, fx.loop, &req.fs, -1, my_fs_cb));
+      return EXPECT(my_fs_cb);
+    case 1:
+      REQUIRE_OK(
+          uvs_random(fx.pool, fx.loop, &req.random, &byte, 1, 0, my_random_cb));
+      return EXPECT(my_random_cb);
+    case 2:
+      REQUIRE_OK(uvs_getaddrinfo(fx.pool,
+                                 fx.loop,
+                                 &req.getaddrinfo,
+                                 my_addrinfo_cb,
+                                 "no number",
+                                 NULL,
+                                 &numeric));
+      return EXPECT(my_addrinfo_cb);
+    default:
+      REQUIRE_OK(uvs_getnameinfo(fx.pool,
+                                 fx.loop,
+                                 &req.getnameinfo,
+                                 my_nameinfo_cb,
+                                 (const struct sockaddr*) &address,
+                                 NI_NUMERICHOST | NI_NUMERICSERV));
+      return EXPECT(my_nameinfo_cb);
+  }
+}
+
+TEST_EACH(a_stalled_host_names_the_callback_of_a_request, 4) {
+  expected_t expected;
+
+  start_with_watched_host();
+  expected = stick_in_request_cb(_i);
+  RUN_UNTIL(host_released);
+  require_location(UVS_EVENT_HOST_STALLED, expected, CONTEXT);
   finish();
 }
 

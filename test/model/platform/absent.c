@@ -9,6 +9,8 @@
 
 ABSENT(uv_default_loop)
 ABSENT(uv_queue_work)
+ABSENT(uvs__stack_answered)
+ABSENT(uvs__stack_collect)
 ABSENT(uvs__thread_detach)
 ABSENT(uvs__thread_exit)
 ABSENT(uvs__thread_set_nice)

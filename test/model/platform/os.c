@@ -2,13 +2,17 @@
  * and the process never forks. */
 
 #include <assert.h>
+#include <stdio.h>
 
 #include "engine/self.h"
 #include "loop/binding.h"
 #include "os/cpu_clock.h"
 #include "os/loop_init.h"
 #include "os/process.h"
+#include "os/stack.h"
+#include "os/symbol.h"
 #include "os/thread.h"
+#include "os/thread_id.h"
 #include "os/wait.h"
 #include "platform/platform.h"
 #include "submit/overflow.h"
@@ -99,6 +103,26 @@ bool uvs__thread_try_join(uv_thread_t thread) {
 void uvs__thread_set_name(const char* name, const char* suffix) {
   (void) name;
   (void) suffix;
+}
+
+uint64_t uvs__thread_id(void) {
+  return (uint64_t) model_thread() + 1;
+}
+
+void uvs__thread_system_call(uint64_t thread_id, char* name, size_t size) {
+  (void) thread_id;
+  snprintf(name, size, "%s", "");
+}
+
+void uvs__symbol_find(uvs__symbol_t* symbol, uintptr_t address) {
+  *symbol = (uvs__symbol_t){.offset = address};
+}
+
+void uvs__stack_accept_requests(void) {}
+
+uvs__stack_request_t* uvs__stack_request(uint64_t thread_id) {
+  (void) thread_id;
+  return NULL;
 }
 
 bool uvs__thread_allow_cancel(bool allow) {
