@@ -79,6 +79,7 @@ add_library(uvsched
   metrics/prometheus.c
   metrics/snapshot.c
   metrics/stats.c
+  sched/advance.c
   sched/close.c
   sched/create.c
   sched/instances.c

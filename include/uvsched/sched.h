@@ -42,7 +42,9 @@ enum {
   UVS_FINISH_DELAYED = 1 << 6,
   /* Private threads keep the signal mask that the creating thread has. Without
    * it they block all but the signals of faults and of profilers. */
-  UVS_INHERIT_SIGNALS = 1 << 7
+  UVS_INHERIT_SIGNALS = 1 << 7,
+  /* For tests: time stands still but for uvs_sched_advance(). */
+  UVS_MANUAL_CLOCK = 1 << 9
 };
 
 typedef void (*uvs_thread_cb)(uv_loop_t* loop, int index, void* data);
@@ -140,6 +142,21 @@ UVS_EXTERN void uvs_sched_release(uvs_sched_t* sched);
 /* On the host thread: keep the host loop alive while idle, for work that other
  * threads have yet to submit, and for timers that they set. Off at first. */
 UVS_EXTERN void uvs_sched_hold_host(uvs_sched_t* sched, int on);
+
+/* Any thread, with UVS_MANUAL_CLOCK. Moves time on by `ms`, in one jump, for
+ * the timers of the scheduler's executors and its host, and so for timeouts,
+ * rate limits and services; and for expiry, ageing, keep-alive, UVS_TIMINGS,
+ * the grace and the watchdog. The timeouts of calls that block stay real.
+ *
+ * The timers that have come due are queued by the time that it returns, and the
+ * tasks that have expired are dropped; it waits for none of them to run. The
+ * grace and the watchdog follow on the host loop's next pass.
+ *
+ * UV_EINVAL: no such flag, or the jumps would add up to more than 292 years. */
+UVS_EXTERN int uvs_sched_advance(uvs_sched_t* sched, uint64_t ms);
+/* Any thread. The scheduler's time in milliseconds, from an arbitrary start.
+ * Without UVS_MANUAL_CLOCK, or for NULL, that is uv_hrtime()'s. */
+UVS_EXTERN uint64_t uvs_sched_now(uvs_sched_t* sched);
 
 enum {
   UVS_STATE_RUNNING,

@@ -72,8 +72,7 @@ void uvs__report(const uvs__reporter_t* reporter,
     uvs__free(text);
 }
 
-bool uvs__throttle_allows(uvs__throttle_t* throttle) {
-  uint64_t now = uvs__now();
+bool uvs__throttle_allows(uvs__throttle_t* throttle, uint64_t now) {
   /* Relaxed, twice: it guards no other data. */
   uint64_t next_at =
       atomic_load_explicit(&throttle->next_at, memory_order_relaxed);

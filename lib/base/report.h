@@ -27,6 +27,6 @@ typedef struct {
   _Atomic(uint64_t) next_at;
 } uvs__throttle_t;
 
-bool uvs__throttle_allows(uvs__throttle_t* throttle);
+bool uvs__throttle_allows(uvs__throttle_t* throttle, uint64_t now);
 
 #endif

@@ -9,7 +9,7 @@
 #define UVS__US UINT64_C(1000)
 #define UVS__MS UINT64_C(1000000)
 
-/* The clock of every deadline and duration in the library. */
+/* Real time. A scheduler's deadlines are on its own clock: see base/clock.h. */
 static inline uint64_t uvs__now(void) {
   return uv_hrtime();
 }

@@ -28,6 +28,7 @@ int uvs__engine_init(uvs__engine_t* engine,
   engine->pool = pool;
   engine->host = host;
   engine->workers = (uvs_executor_t**) (void*) (sets + threads);
+  uvs__clock_init(&engine->clock, options->flags & UVS_MANUAL_CLOCK);
   uvs__counters_init(&engine->counters, sets);
   uvs__refs_init(&engine->refs, destroy);
   return 0;

@@ -3,6 +3,7 @@
 #ifndef UVS_ENGINE_ENGINE_H
 #define UVS_ENGINE_ENGINE_H
 
+#include "base/clock.h"
 #include "engine/config.h"
 #include "engine/counters.h"
 #include "engine/executor.h"
@@ -15,6 +16,7 @@ struct uvs__engine_s {
   uvs_executor_t* pool;
   uvs_executor_t* host;
   uvs_executor_t** workers; /* max_threads of them */
+  uvs__clock_t clock;
   uvs__config_t config;
 
   uvs__lifecycle_t lifecycle;
@@ -62,7 +64,21 @@ static inline bool uvs__engine_running(const uvs__engine_t* engine) {
   return uvs__engine_status(engine) == UVS_STATE_RUNNING;
 }
 
-/* `engine` may be NULL, here and in the next two. */
+/* `engine` may be NULL, here and in the next five: it then has real time. */
+static inline const uvs__clock_t* uvs__engine_clock(
+    const uvs__engine_t* engine) {
+  return engine != NULL ? &engine->clock : NULL;
+}
+
+static inline uint64_t uvs__engine_now(const uvs__engine_t* engine) {
+  return uvs__clock_now(uvs__engine_clock(engine));
+}
+
+static inline uint64_t uvs__engine_time_at(const uvs__engine_t* engine,
+                                           uint64_t real_now) {
+  return uvs__clock_at(uvs__engine_clock(engine), real_now);
+}
+
 static inline bool uvs__engine_aborted(const uvs__engine_t* engine) {
   return engine != NULL && (uvs__engine_status(engine) & UVS__ABORTED);
 }
@@ -138,7 +154,8 @@ static inline int uvs__engine_ref_work(uvs__engine_t* engine) {
 static inline unsigned uvs__engine_pick_level(uvs__engine_t* engine,
                                               uvs__ageing_t* ageing,
                                               unsigned levels,
-                                              uint64_t now) {
+                                              uint64_t real_now) {
+  uint64_t now = uvs__engine_time_at(engine, real_now);
   unsigned level =
       uvs__levels_pick(ageing, &engine->config.max_wait, levels, now);
 

@@ -93,7 +93,7 @@ bool uvs__lifecycle_abort(uvs__engine_t* engine) {
 
   if (first) {
     uvs__capacity_close(&engine->capacity);
-    lifecycle->aborted_at = uvs__now();
+    lifecycle->aborted_at = uvs__engine_now(engine);
     raise_status(engine, UVS_STATE_ABORTING, UVS__ABORTED);
   }
   unlock_lifecycle(engine);

@@ -38,6 +38,10 @@ static limited_t* limited_of(uvs_executor_t* executor) {
   return UVS__CONTAINER_OF(executor, limited_t, executor);
 }
 
+static uint64_t limited_now(const limited_t* limited) {
+  return uvs__engine_now(limited->executor.engine);
+}
+
 static limited_t* lock_limited(uvs_executor_t* executor) {
   uvs__queue_lock(&limited_of(executor)->waiting);
   return limited_of(executor);
@@ -64,7 +68,7 @@ static bool is_busy(const limited_t* limited) {
 /* After an abort only posts are left, and nothing must hold them up. */
 static bool rate_allows_start(const limited_t* limited) {
   return limited->rate.interval == 0 ||
-         uvs__rate_next(&limited->rate) <= uvs__now() ||
+         uvs__rate_next(&limited->rate) <= limited_now(limited) ||
          uvs__engine_aborted(limited->executor.engine);
 }
 
@@ -116,7 +120,7 @@ static void start_rate_timer(limited_t* limited, uint64_t due) {
   job->reply = job->executor;
   job->done = on_rate_timer;
   uvs__job_set(job, UVS__SUBMITTING);
-  uvs__timer_start(job, uvs__ms_until(due, uvs__now()));
+  uvs__timer_start(job, uvs__ms_until(due, limited_now(limited)));
 }
 
 /* Sees to it that the next job starts once it may. The executor may be freed as
@@ -184,7 +188,7 @@ static uvs__job_t* pop_limited(limited_t* limited, uint64_t now) {
           limited->executor.engine, &limited->ageing, levels, now));
   limited->started += job != NULL;
   if (job != NULL && limited->rate.interval != 0)
-    uvs__rate_count(&limited->rate, uvs__now(), limited->throttled);
+    uvs__rate_count(&limited->rate, limited_now(limited), limited->throttled);
   return job;
 }
 

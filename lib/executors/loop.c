@@ -52,7 +52,7 @@ static uvs__job_t* pop_loop_job(uvs__loop_t* loop, unsigned levels) {
       &loop->ageing,
       engine != NULL ? &engine->config.max_wait : &uvs__default_max_wait,
       levels,
-      loop->runner.now);
+      uvs__engine_time_at(engine, loop->runner.now));
 
   if (level != UVS__LEVEL_NORMAL)
     return uvs__mailbox_pop(&loop->mailbox, level, &loop->spin, NULL);
@@ -92,6 +92,7 @@ static void run_loop_jobs(uvs__loop_t* loop) {
   }
 }
 
+/* In real time. */
 static uint64_t next_deadline(uvs__loop_t* loop) {
   uvs__engine_t* engine = loop->executor.engine;
   uint64_t next = uvs__earlier(uvs__timer_queue_next(&loop->timers),
@@ -102,16 +103,17 @@ static uint64_t next_deadline(uvs__loop_t* loop) {
   if (uvs__host_fires_timers(engine))
     next = uvs__earlier(next, uvs__timers_next_private(engine));
   return uvs__earlier(
-      next, uvs__threads_growth_resumes_at(uvs__pool_of(engine)->threads));
+      uvs__clock_wake_time(&engine->clock, next),
+      uvs__threads_growth_resumes_at(uvs__pool_of(engine)->threads));
 }
 
 /* What a host does for its scheduler, whose own threads may all be stuck. */
-static void serve_engine(uvs__engine_t* engine, uint64_t now) {
+static void serve_engine(uvs__engine_t* engine, uint64_t real_now) {
   uvs__pool_t* pool = uvs__pool_of(engine);
 
   if (uvs__host_fires_timers(engine))
-    uvs__timers_fire_private(engine, now);
-  if (uvs__threads_growth_resumes_at(pool->threads) <= now) {
+    uvs__timers_fire_private(engine, uvs__engine_time_at(engine, real_now));
+  if (uvs__threads_growth_resumes_at(pool->threads) <= real_now) {
     uvs__threads_resume_growth(pool->threads);
     uvs__pool_recheck(pool);
   }
@@ -165,6 +167,7 @@ static void on_wakeup(uvs__uv_message_t* message, int unused) {
   uvs__loop_t* loop = UVS__CONTAINER_OF(message, uvs__loop_t, wakeup.message);
   uvs__engine_t* engine = loop->executor.engine;
   uvs__runner_t* outer;
+  uint64_t now;
 
   (void) unused;
   uvs__binding_note_polling(loop->wakeup.binding);
@@ -175,10 +178,11 @@ static void on_wakeup(uvs__uv_message_t* message, int unused) {
   }
 
   uvs__runner_begin_slice(&loop->runner);
-  uvs__timers_fire(&loop->timers, loop->runner.now);
+  now = uvs__engine_time_at(engine, loop->runner.now);
+  uvs__timers_fire(&loop->timers, now);
   if (engine != NULL)
     serve_engine(engine, loop->runner.now);
-  uvs__expire_jobs(&loop->expiry, loop->runner.now);
+  uvs__expire_jobs(&loop->expiry, now);
   outer = uvs__self_set_calling(&loop->runner);
   run_loop_jobs(loop);
   uvs__self_set_calling(outer);
@@ -361,8 +365,8 @@ void uvs__loop_init(uvs__loop_t* loop,
                  engine != NULL
                      ? uvs__earlier(engine->config.spin_ns, REPLY_SPIN_NS)
                      : REPLY_SPIN_NS);
-  uvs__timer_queue_init(&loop->timers);
-  uvs__locked_wheel_init(&loop->expiry, uvs__now());
+  uvs__timer_queue_init(&loop->timers, uvs__engine_now(engine));
+  uvs__locked_wheel_init(&loop->expiry, uvs__engine_now(engine));
 }
 
 int uvs__loop_open(uvs__loop_t* loop, uv_loop_t* uv, bool trusted) {

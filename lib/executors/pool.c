@@ -217,6 +217,6 @@ void uvs__pool_init(uvs__pool_t* pool, uvs__threads_t* threads) {
       UVS__EXECUTOR_PRIVATE | (timed ? 0 : UVS__EXECUTOR_FAST_PATH));
   pool->threads = threads;
   uvs__queue_init(&pool->priority_queue, UVS__PLACE_PRIORITY);
-  uvs__timer_queue_init(&pool->timers);
+  uvs__timer_queue_init(&pool->timers, uvs__engine_now(engine));
   uvs__capacity_add_queue(&engine->capacity, &pool->priority_queue);
 }

@@ -88,7 +88,7 @@ void uvs__worker_init(uvs__worker_t* worker, uvs__thread_t* thread) {
                      UVS__EXECUTOR_PRIVATE | UVS__EXECUTOR_HAS_LOOP |
                          (may_retire ? UVS__EXECUTOR_COUNTS_REFS : 0));
   worker->thread = thread;
-  uvs__timer_queue_init(&worker->timers);
+  uvs__timer_queue_init(&worker->timers, uvs__engine_now(engine));
   uvs__serial_init(&worker->orphans, engine);
   uvs__engine_set_worker(engine, thread->index, &worker->executor);
 }

@@ -35,7 +35,7 @@ bool uvs__expiry_remove(uvs__job_t* job) {
     uvs__locked_wheel_remove(expiry, &job->alarm, false);
   uvs__locked_wheel_unlock(expiry);
 
-  expired = uvs__now() > job->alarm.deadline;
+  expired = uvs__engine_now(job->executor->engine) >= job->alarm.deadline;
   /* A repeat counts its period from when it was due. */
   job->alarm.deadline -= expire_ns(job);
   return expired;

@@ -104,7 +104,8 @@ static inline void call_post(uvs__runner_t* runner, uvs__job_t* job) {
 static uint64_t begin_timing(uvs__runner_t* runner, const uvs__job_t* job) {
   uint64_t start = uvs__timings_begin(runner->timings, job);
 
-  uvs__runner_set_since(runner, start);
+  if (!uvs__clock_is_manual(&job->executor->engine->clock))
+    uvs__runner_set_since(runner, start);
   return start;
 }
 

@@ -47,7 +47,7 @@ struct uvs__runner_s {
   uvs__call_t call;
   uvs__job_t* internal; /* the internal job around that call, or NULL */
 
-  uint64_t now; /* as of the last clock read */
+  uint64_t now; /* real time, as of the last clock read */
   uint64_t slice_end;
   uint32_t stride; /* jobs between two clock reads: many while they are short */
   uint32_t until_clock_read;

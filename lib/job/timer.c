@@ -6,6 +6,10 @@ static uvs__timer_queue_t* timers_of(uvs_executor_t* executor) {
   return executor->ops->timers(executor);
 }
 
+static uint64_t timer_now(const uvs__job_t* job) {
+  return uvs__engine_now(job->executor->engine);
+}
+
 /* The executor's own list lets a serial executor find its timers among those of
  * the pool. A thread that took the job may have unlinked it already. */
 static void unlink_timer(uvs__timer_queue_t* timers, uvs__job_t* job) {
@@ -78,16 +82,16 @@ static void arm_timer(uvs__job_t* job, uint64_t from, uint64_t delay_ms) {
 }
 
 void uvs__timer_start(uvs__job_t* job, uint64_t delay_ms) {
-  arm_timer(job, delay_ms != UVS_FOREVER ? uvs__now() : 0, delay_ms);
+  arm_timer(job, delay_ms != UVS_FOREVER ? timer_now(job) : 0, delay_ms);
 }
 
 void uvs__timer_repeat(uvs__job_t* job) {
   uint64_t from = job->alarm.deadline;
 
   if (job->flags & UVS__JOB_FIXED_DELAY) {
-    from = uvs__now();
+    from = timer_now(job);
   } else if (job->flags & UVS__JOB_SKIPS_MISSED) {
-    uint64_t late_ms = (uvs__now() - from) / UVS__MS;
+    uint64_t late_ms = (timer_now(job) - from) / UVS__MS;
 
     from = uvs__after_ms(from, late_ms - late_ms % job->period_ms);
   }
@@ -113,7 +117,7 @@ static void queue_due_timer(uvs__job_t* job) {
 static int move_timer(uvs__job_t* job, uint64_t delay_ms) {
   uvs__refs_t* pin = uvs__pin(job->executor);
   uvs__timer_queue_t* timers = timers_of(job->executor);
-  uint64_t now = uvs__now();
+  uint64_t now = timer_now(job);
   bool due = job->alarm.deadline <= now;
 
   uvs__timer_queue_lock(timers);
@@ -155,13 +159,14 @@ int uvs_reschedule(uvs_task_t* task, uint64_t delay_ms) {
   return move_timer(job, delay_ms);
 }
 
-void uvs__timers_fire(uvs__timer_queue_t* timers, uint64_t now) {
+bool uvs__timers_fire(uvs__timer_queue_t* timers, uint64_t now) {
   uvs__list_t due = {NULL};
   uvs__job_t* job;
 
-  if (uvs__timer_queue_next(timers) > now ||
-      !uvs__timer_queue_begin_firing(timers))
-    return;
+  if (uvs__timer_queue_next(timers) > now)
+    return true;
+  if (!uvs__timer_queue_begin_firing(timers))
+    return false;
 
   uvs__timer_queue_lock(timers);
   while ((job = uvs__timer_queue_pop(timers, now)) != NULL) {
@@ -174,6 +179,7 @@ void uvs__timers_fire(uvs__timer_queue_t* timers, uint64_t now) {
   while ((job = uvs__job_pop(&due)) != NULL)
     queue_due_timer(job);
   uvs__timer_queue_end_firing(timers);
+  return true;
 }
 
 void uvs__timers_fire_private(uvs__engine_t* engine, uint64_t now) {

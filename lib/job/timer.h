@@ -26,8 +26,8 @@ static inline bool uvs__job_run_again(uvs__job_t* job, int status) {
 /* For the thread that took the job from TIMER. */
 void uvs__timer_remove(uvs__job_t* job);
 
-/* Queues the timers that are due. */
-void uvs__timers_fire(uvs__timer_queue_t* timers, uint64_t now);
+/* Queues the timers that are due. False if another thread is at it. */
+bool uvs__timers_fire(uvs__timer_queue_t* timers, uint64_t now);
 /* The same for the pool and all the workers, and the time of their next. */
 void uvs__timers_fire_private(uvs__engine_t* engine, uint64_t now);
 uint64_t uvs__timers_next_private(uvs__engine_t* engine);

@@ -3,7 +3,7 @@
 void uvs__timings_stamp(uvs__job_t* job) {
   /* With an expiry, uvs__expiry_remove() gives the time of submission back. */
   if (job->reply == NULL || uvs__task_of(job)->expire_ms == 0)
-    job->alarm.deadline = uvs__now();
+    job->alarm.deadline = uvs__engine_now(job->executor->engine);
 }
 
 static void record_wait(uvs__timings_t* timings,
@@ -23,7 +23,7 @@ static void record_wait(uvs__timings_t* timings,
 uint64_t uvs__timings_begin(uvs__timings_t* timings, const uvs__job_t* job) {
   uint64_t start = timings->post_ended_at >= job->alarm.deadline
                        ? timings->post_ended_at
-                       : uvs__now();
+                       : uvs__engine_now(uvs__self.engine);
 
   timings->post_ended_at = 0;
   if (!(job->flags & UVS__JOB_RESUMES))
@@ -32,7 +32,7 @@ uint64_t uvs__timings_begin(uvs__timings_t* timings, const uvs__job_t* job) {
 }
 
 void uvs__timings_end_post(uvs__timings_t* timings, uint64_t start) {
-  timings->post_ended_at = uvs__now();
+  timings->post_ended_at = uvs__engine_now(uvs__self.engine);
   uvs__histogram_record(&timings->run, timings->post_ended_at - start);
 }
 
@@ -40,7 +40,8 @@ void uvs__timings_end_work(uvs__timings_t* timings,
                            uvs__job_t* job,
                            uint64_t start,
                            int status) {
-  uvs__histogram_record(&timings->run, uvs__now() - start);
+  uvs__histogram_record(&timings->run,
+                        uvs__engine_now(uvs__self.engine) - start);
   uvs__job_unflag(job, UVS__JOB_RESUMES);
   if (status == UVS_YIELD)
     job->flags |= UVS__JOB_RESUMES;

@@ -28,7 +28,7 @@ uvs_stats_t uvs__stats_read(uvs__runtime_t* runtime) {
   /* While every thread is stuck, due timers would count as timers, though they
    * are tasks that wait to start. */
   uvs__retain(&engine->refs);
-  uvs__timers_fire_private(engine, uvs__now());
+  uvs__timers_fire_private(engine, uvs__clock_now(&engine->clock));
 
   stats.state = uvs__engine_state(engine);
   stats.threads = uvs__threads_live(&runtime->threads);

@@ -13,8 +13,9 @@ typedef struct {
   uvs__locked_wheel_t wheel;
 } uvs__timer_queue_t;
 
-static inline void uvs__timer_queue_init(uvs__timer_queue_t* timers) {
-  uvs__locked_wheel_init(&timers->wheel, uvs__now());
+static inline void uvs__timer_queue_init(uvs__timer_queue_t* timers,
+                                         uint64_t now) {
+  uvs__locked_wheel_init(&timers->wheel, now);
 }
 
 static inline uint64_t uvs__timer_queue_next(const uvs__timer_queue_t* timers) {

@@ -28,7 +28,7 @@ void uvs__dispatcher_init(uvs__dispatcher_t* dispatcher,
 
 uint64_t uvs__dispatcher_idle_since(uvs__dispatcher_t* dispatcher) {
   if (dispatcher->idle_since == 0)
-    dispatcher->idle_since = uvs__now();
+    dispatcher->idle_since = uvs__engine_now(dispatcher->pool->executor.engine);
   return dispatcher->idle_since;
 }
 
@@ -155,7 +155,8 @@ static bool run_jobs(uvs__dispatcher_t* dispatcher) {
 }
 
 bool uvs__dispatcher_run(uvs__dispatcher_t* dispatcher) {
-  uint64_t now = dispatcher->thread->runner.now;
+  uint64_t now =
+      uvs__engine_time_at(uvs__self.engine, dispatcher->thread->runner.now);
   bool out_of_time;
 
   assert(dispatcher->thread == uvs__thread_self());

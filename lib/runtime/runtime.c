@@ -39,7 +39,7 @@ int uvs__runtime_init(uvs__runtime_t* runtime,
   uvs__idle_init(&runtime->threads.idle);
   uvs__pool_init(&runtime->pool, &runtime->threads);
   uvs__loop_init(&runtime->host, engine, UVS__HOST_LOOP);
-  uvs__host_check_init(&runtime->host_check, &engine->config);
+  uvs__host_check_init(&runtime->host_check, &engine->config, &engine->clock);
   for (int i = 0; i < engine->config.options.max_threads; i++) {
     uvs__per_thread_t* each = &runtime->per_thread[i];
 

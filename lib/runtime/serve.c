@@ -11,6 +11,11 @@ typedef struct {
   int32_t hooks_run_for; /* the last state whose hook it has run */
 } server_t;
 
+/* On the scheduler's clock, as of the runner's last clock read. */
+static uint64_t server_now(const server_t* server) {
+  return uvs__engine_time_at(server->engine, server->thread->runner.now);
+}
+
 static bool loop_in_use(const uvs__thread_t* thread) {
   return thread->slot.loop != NULL &&
          uvs__private_loop_in_use(thread->slot.loop);
@@ -56,7 +61,7 @@ static bool run_slice(server_t* server) {
   uvs__stack_accept_requests();
   run_state_hooks(server);
   uvs__runner_begin_slice(runner);
-  if (uvs__host_check_due(server->host_check) <= runner->now) {
+  if (uvs__host_check_due(server->host_check) <= server_now(server)) {
     uvs__pool_become_busy(server->dispatcher->pool, server->thread, false);
     uvs__host_check_run(server->host_check);
   }
@@ -117,6 +122,7 @@ static void park(server_t* server, uint64_t deadline) {
 
   deadline =
       uvs__earlier(deadline, uvs__earlier(watched_until, own_deadline(server)));
+  deadline = uvs__clock_wake_time(&server->engine->clock, deadline);
   if (may_sleep(server) && deadline > thread->runner.now) {
     uvs__usage_sleep(&thread->usage);
     if (thread->slot.loop != NULL)
@@ -163,6 +169,7 @@ static void run_loop_until(server_t* server, uint64_t deadline) {
   /* Entering and leaving the run, and two passes. */
   enum { STEPS_OF_A_WAKE = 6 };
   const uvs__pass_observer_t observer = {before_poll, after_poll, server};
+  const uvs__clock_t* clock = &server->engine->clock;
   uvs__thread_t* thread = server->thread;
   uvs__runner_t* runner = &thread->runner;
   uint64_t start = uvs__runner_sequence(runner);
@@ -171,13 +178,14 @@ static void run_loop_until(server_t* server, uint64_t deadline) {
   uvs__runner_set_since(
       runner, uvs__usage_poll(&thread->usage, &thread->slot.loop->uv));
   uvs__runner_enter(runner, uvs__loop_label, 0);
-  uvs__private_loop_run(thread->slot.loop, deadline, &observer);
+  uvs__private_loop_run(
+      thread->slot.loop, uvs__clock_wake_time(clock, deadline), &observer);
   uvs__runner_leave(runner);
 
   /* The watchdog takes any step for progress. A thread that woke only to check
    * on the host made none, and would hide that the others are deadlocked. */
   steps = uvs__runner_sequence(runner) - start;
-  if (uvs__usage_wake(&thread->usage) >= deadline &&
+  if (uvs__clock_at(clock, uvs__usage_wake(&thread->usage)) >= deadline &&
       deadline <= uvs__host_check_due(server->host_check) &&
       uvs__host_check_due(server->host_check) != UVS__NEVER &&
       steps <= STEPS_OF_A_WAKE)
@@ -215,7 +223,7 @@ static uint64_t retires_at(const server_t* server) {
 static bool try_to_retire(const server_t* server) {
   uvs__dispatcher_t* dispatcher = server->dispatcher;
 
-  if (retires_at(server) > server->thread->runner.now)
+  if (retires_at(server) > server_now(server))
     return false;
 
   uvs__dispatcher_reset_idle(dispatcher);

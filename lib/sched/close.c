@@ -13,7 +13,7 @@ static void report_straggler(uvs__thread_t* thread, bool abandoned) {
 
   uvs__alert_straggler(&watchdog->drafts,
                        thread,
-                       uvs__now() - engine->lifecycle.aborted_at,
+                       uvs__engine_now(engine) - engine->lifecycle.aborted_at,
                        abandoned);
   uvs__watchdog_flush(watchdog);
 }
@@ -37,11 +37,14 @@ static uint64_t give_up_deadline(const uvs__close_t* close) {
   return close->begun ? close->give_up_at : UVS__NEVER;
 }
 
-static void set_close_timer(uvs__close_t* close) {
-  uvs__loop_timer_set(
-      &close->timer,
+static void set_close_timer(uvs_sched_t* sched) {
+  uvs__close_t* close = &sched->close;
+  uint64_t next =
       uvs__earlier(uvs__earlier(close->abort_at, close->stragglers_at),
-                   uvs__earlier(close->join_at, give_up_deadline(close))));
+                   give_up_deadline(close));
+
+  next = uvs__clock_wake_time(&uvs__engine_of(sched)->clock, next);
+  uvs__loop_timer_set(&close->timer, uvs__earlier(next, close->join_at));
 }
 
 int uvs__close_status(uvs_sched_t* sched) {
@@ -93,7 +96,7 @@ static void on_close_timer(uvs__loop_timer_t* timer) {
   uvs_sched_t* sched = UVS__CONTAINER_OF(timer, uvs_sched_t, close.timer);
   uvs__engine_t* engine = uvs__engine_of(sched);
   uvs__close_t* close = &sched->close;
-  uint64_t now = uvs__now();
+  uint64_t now = uvs__engine_now(engine);
 
   if (uvs__engine_inherited(engine))
     return;
@@ -116,9 +119,13 @@ static void on_close_timer(uvs__loop_timer_t* timer) {
       uvs__threads_abandon(&sched->runtime.threads, report_abandoned);
   }
 
-  if (close->join_at <= now)
+  if (close->join_at <= uvs__now())
     try_to_close_host(sched);
-  set_close_timer(close);
+  set_close_timer(sched);
+}
+
+void uvs__close_check_time(uvs_sched_t* sched) {
+  on_close_timer(&sched->close.timer);
 }
 
 static void on_aborted(uvs__job_t* job, uvs__runner_t* runner) {
@@ -130,7 +137,7 @@ static void on_aborted(uvs__job_t* job, uvs__runner_t* runner) {
   close->stragglers_at = uvs__after_ms(aborted_at, STRAGGLER_MS);
   close->give_up_at =
       uvs__after_ms(aborted_at, (uint64_t) engine->config.options.give_up_ms);
-  set_close_timer(close);
+  set_close_timer(uvs__sched_of(engine));
 }
 
 static void on_terminated(uvs__job_t* job, uvs__runner_t* runner) {
@@ -138,7 +145,7 @@ static void on_terminated(uvs__job_t* job, uvs__runner_t* runner) {
 
   (void) runner;
   try_to_close_host(sched);
-  set_close_timer(&sched->close);
+  set_close_timer(sched);
 }
 
 void uvs__close_init(uvs_sched_t* sched) {
@@ -190,11 +197,12 @@ void uvs__close_begin(uvs_sched_t* sched,
   if (grace_ms == 0) {
     uvs__close_abort(sched);
   } else {
-    close->abort_at = uvs__after_ms(uvs__now(), grace_ms);
+    close->abort_at =
+        uvs__after_ms(uvs__engine_now(uvs__engine_of(sched)), grace_ms);
     uvs__engine_shut_down(uvs__engine_of(sched));
   }
 
-  set_close_timer(close);
+  set_close_timer(sched);
   uvs__lifecycle_when_terminated(uvs__engine_of(sched), &close->on_terminated);
 }
 

@@ -25,6 +25,8 @@ bool uvs__close_join_threads(uvs_sched_t* sched, uint64_t deadline);
 
 /* Puts on the loop what a close will take off it. */
 int uvs__close_open_host(uvs_sched_t* sched, uv_loop_t* host);
+/* For when a manual clock has moved. */
+void uvs__close_check_time(uvs_sched_t* sched);
 /* Once. `cb` may be NULL. */
 void uvs__close_begin(uvs_sched_t* sched,
                       uint64_t grace_ms,

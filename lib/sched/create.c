@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "os/loop_init.h"
+#include "sched/advance.h"
 #include "sched/close.h"
 #include "sched/instances.h"
 #include "sched/metrics.h"
@@ -44,6 +45,7 @@ static int allocate_sched(uvs_sched_t** result, const uvs__config_t* config) {
     goto fail_watchdog;
 
   uvs__close_init(sched);
+  uvs__advance_init(sched);
   *result = sched;
   return 0;
 

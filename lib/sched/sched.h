@@ -28,8 +28,13 @@ typedef struct {
   uint64_t abort_at;
   uint64_t stragglers_at;
   uint64_t give_up_at;
-  uint64_t join_at;
+  uint64_t join_at; /* in real time */
 } uvs__close_t;
+
+typedef struct {
+  uvs__job_t on_advanced; /* for the host */
+  _Atomic(bool) queued;   /* sequentially consistent, as the clock is */
+} uvs__advance_t;
 
 /* Under the registry's lock. */
 typedef struct {
@@ -50,6 +55,7 @@ struct uvs_sched_s {
   uvs__runtime_t runtime;
   uvs__watchdog_t watchdog;
   uvs__close_t close;
+  uvs__advance_t advance;
   uvs__instance_t instance;
   uvs__sink_t sink;
   uvs__meters_t meters;

@@ -9,6 +9,11 @@ UVS__THREAD_LOCAL const uvs_service_t* uvs__stepping;
 
 /* ---- When the next step is due ------------------------------------------- */
 
+/* On the clock of the timer that the consumer waits for. */
+static uint64_t cycle_now(const uvs_cycle_t* cycle) {
+  return uvs__engine_now(cycle->task.reply_to->engine);
+}
+
 static bool should_end(const uvs_cycle_t* cycle) {
   const uvs_service_t* service = cycle->service;
 
@@ -68,7 +73,7 @@ static uint64_t set_step_due(uvs_cycle_t* cycle, uint64_t due) {
   if (due == 0)
     return 0;
 
-  return due == UVS__NEVER ? UVS_FOREVER : uvs__ms_until(due, uvs__now());
+  return due == UVS__NEVER ? UVS_FOREVER : uvs__ms_until(due, cycle_now(cycle));
 }
 
 /* True if this makes it step at once. A task that can no longer be moved is
@@ -207,7 +212,7 @@ int uvs_cycle_consumer(const uvs_cycle_t* cycle) {
 
 static uvs__step_t choose_step(uvs_cycle_t* cycle) {
   uvs_service_t* service = cycle->service;
-  uint64_t now = uvs__now();
+  uint64_t now = cycle_now(cycle);
 
   if (should_end(cycle) || step_due(cycle) > now)
     return UVS__STEP_NONE;
@@ -220,7 +225,7 @@ static uvs__step_t choose_step(uvs_cycle_t* cycle) {
                          .ended = now,
                          .drains = service->run.phase == UVS__SERVICE_DRAINING};
   service->consumers.active++;
-  uvs__lag_sample(service, now);
+  uvs__lag_sample(service);
   return UVS__STEP_CYCLE;
 }
 
@@ -240,7 +245,7 @@ static void take_step(uvs_cycle_t* cycle) {
     end_await(cycle);
     uvs__function_swap((uintptr_t) options->cycle);
     cycle->result = options->cycle(cycle, options->data);
-    cycle->last.ended = uvs__now();
+    cycle->last.ended = cycle_now(cycle);
     if (cycle->result > UVS_CYCLE_STOP)
       cycle->result = UV_EINVAL;
   } else if (cycle->step == UVS__STEP_START_HOOK) {
@@ -272,7 +277,7 @@ static void account_for_cycle(uvs_cycle_t* cycle) {
 
   cycle->backoff_ms = next_backoff(cycle);
   if (cycle->backoff_ms > 0)
-    cycle->rests_until = uvs__after_ms(uvs__now(), cycle->backoff_ms);
+    cycle->rests_until = uvs__after_ms(cycle_now(cycle), cycle->backoff_ms);
   else
     cycle->rests_until = rest > 0 ? cycle->last.ended + rest : 0;
 

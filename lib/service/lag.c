@@ -16,11 +16,16 @@ struct uvs__lag_probe_s {
   bool under_way;
 };
 
+/* On the host's clock, which need not be the consumers'. */
+static uint64_t probe_now(const uvs__lag_probe_t* probe) {
+  return uvs__engine_now(probe->task.reply_to->engine);
+}
+
 static int on_arrival(uvs_task_t* task) {
   uvs__lag_probe_t* probe = task->data;
 
   uvs__service_lock(probe->service);
-  probe->lag = uvs__now() - probe->sent_at;
+  probe->lag = probe_now(probe) - probe->sent_at;
   probe->under_way = false;
   uvs__service_unlock(probe->service);
   return 0;
@@ -85,14 +90,14 @@ void uvs__lag_stop(uvs_service_t* service) {
   service->lag.probe = NULL;
 }
 
-void uvs__lag_sample(uvs_service_t* service, uint64_t now) {
+void uvs__lag_sample(uvs_service_t* service) {
   uvs__lag_probe_t* probe = service->lag.probe;
 
   if (probe == NULL || probe->under_way ||
-      now - probe->sent_at < UVS__PACE_STEP)
+      probe_now(probe) - probe->sent_at < UVS__PACE_STEP)
     return;
 
-  probe->sent_at = now;
+  probe->sent_at = probe_now(probe);
   probe->under_way = uvs_reschedule(&probe->task, 0) == 0;
 }
 
@@ -108,7 +113,7 @@ uint64_t uvs__lag_rest(uvs_service_t* service,
     return 0;
 
   /* A host that is stuck never answers. */
-  now = uvs__now();
+  now = probe_now(probe);
   lag = probe->lag;
   if (probe->under_way && now - probe->sent_at > lag)
     lag = now - probe->sent_at;

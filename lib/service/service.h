@@ -173,7 +173,7 @@ void uvs__service_publish(uvs_service_t* service);
 
 int uvs__lag_start(uvs_service_t* service);
 void uvs__lag_stop(uvs_service_t* service);
-void uvs__lag_sample(uvs_service_t* service, uint64_t now);
+void uvs__lag_sample(uvs_service_t* service);
 /* How long a consumer rests after the cycle that it has just run. */
 uint64_t uvs__lag_rest(uvs_service_t* service,
                        uvs__rest_t* rest,

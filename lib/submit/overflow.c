@@ -21,7 +21,7 @@ static void report_full(uvs__engine_t* engine,
                        .elapsed_us = blocked_ns / UVS__US};
 
   if (engine->config.reporter.on_event == NULL ||
-      !uvs__throttle_allows(&engine->full_reports))
+      !uvs__throttle_allows(&engine->full_reports, uvs__engine_now(engine)))
     return;
 
   uvs__report(&engine->config.reporter,
@@ -36,10 +36,11 @@ static void report_full(uvs__engine_t* engine,
 
 static int wait_for_permit(uvs__job_t* job) {
   uvs__engine_t* engine = job->executor->engine;
-  uint64_t start = uvs__now();
+  uint64_t start = uvs__engine_now(engine);
   int err = uvs__capacity_wait(&engine->capacity);
 
-  report_full(engine, uvs__task_of(job)->label, uvs__now() - start);
+  report_full(
+      engine, uvs__task_of(job)->label, uvs__engine_now(engine) - start);
   return uvs__admit_with_permit(job, err);
 }
 

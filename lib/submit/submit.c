@@ -173,7 +173,8 @@ int uvs_submit(uvs_executor_t* executor,
     return uvs__fast_start(job, true) ? 0 : start_job(job);
 
   /* From now, and not from when a blocked producer finds room. */
-  job->alarm.deadline = uvs__after_ms(uvs__now(), task->expire_ms);
+  job->alarm.deadline =
+      uvs__after_ms(uvs__engine_now(executor->engine), task->expire_ms);
   return start_job(job);
 }
 

@@ -213,7 +213,8 @@ static void report_not_added(uvs__threads_t* threads, int err) {
   char cause[64]; /* uv_strerror() leaks for a code that it does not know */
 
   /* The reference keeps the event from coming after the close callback. */
-  if (!uvs__throttle_allows(&threads->table.failure_reports) ||
+  if (!uvs__throttle_allows(&threads->table.failure_reports,
+                            uvs__engine_now(engine)) ||
       !uvs__lifecycle_try_ref(engine))
     return;
 

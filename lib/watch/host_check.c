@@ -16,10 +16,13 @@ uint64_t uvs__host_check_after(const uvs__host_check_t* check, uint64_t now) {
 }
 
 void uvs__host_check_init(uvs__host_check_t* check,
-                          const uvs__config_t* config) {
+                          const uvs__config_t* config,
+                          const uvs__clock_t* clock) {
   check->config = config;
+  check->clock = clock;
+  check->observer.never_late = uvs__clock_is_manual(clock);
   check->timer_due = UVS__NEVER;
-  check->checks_at = uvs__host_check_after(check, uvs__now());
+  check->checks_at = uvs__host_check_after(check, uvs__clock_now(clock));
   atomic_init(&check->due, check->checks_at);
 }
 
@@ -76,7 +79,7 @@ void uvs__host_check_run(uvs__host_check_t* check) {
   bool stalled;
 
   uvs__lock(&check->lock, UVS__LOCK_LEAF);
-  now = uvs__now();
+  now = uvs__clock_now(check->clock);
   stalled = judge_host(check, now);
   lag = overdue_by(check, now);
   set_check_due(check, UVS__NEVER);
@@ -85,8 +88,12 @@ void uvs__host_check_run(uvs__host_check_t* check) {
   if (stalled)
     uvs__alert_host_stalled(&check->drafts, reporter, check->host, lag);
   if (uvs__drafts_flush(&check->drafts, reporter, false)) {
+    /* A manual clock may never reach a later time. */
+    uint64_t pause =
+        uvs__clock_is_manual(check->clock) ? 0 : UVS__DRAFT_RETRY_NS;
+
     uvs__lock(&check->lock, UVS__LOCK_LEAF);
-    set_check_due(check, now + UVS__DRAFT_RETRY_NS);
+    set_check_due(check, now + pause);
     uvs__unlock(&check->lock);
   }
 }
@@ -96,7 +103,7 @@ uint64_t uvs__host_check_lag(uvs__host_check_t* check) {
 
   uvs__lock(&check->lock, UVS__LOCK_LEAF);
   if (check->timer_due != UVS__NEVER) {
-    lag = overdue_by(check, uvs__now());
+    lag = overdue_by(check, uvs__clock_now(check->clock));
     if (lag < check->timer_lag)
       lag = check->timer_lag;
   }

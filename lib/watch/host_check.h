@@ -4,6 +4,7 @@
 #ifndef UVS_WATCH_HOST_CHECK_H
 #define UVS_WATCH_HOST_CHECK_H
 
+#include "base/clock.h"
 #include "base/spinlock.h"
 #include "engine/config.h"
 #include "loop/binding.h"
@@ -13,6 +14,7 @@
 
 typedef struct {
   const uvs__config_t* config;
+  const uvs__clock_t* clock;
   _Atomic(uint64_t) due; /* of the next check or flush, or UVS__NEVER */
   uvs__drafts_t drafts;
   uvs__host_usage_t usage;
@@ -28,7 +30,8 @@ typedef struct {
 
 /* For zeroed memory. */
 void uvs__host_check_init(uvs__host_check_t* check,
-                          const uvs__config_t* config);
+                          const uvs__config_t* config,
+                          const uvs__clock_t* clock);
 
 /* When the check after one at `now` would be. */
 uint64_t uvs__host_check_after(const uvs__host_check_t* check, uint64_t now);
@@ -39,7 +42,8 @@ static inline uint64_t uvs__host_check_due(const uvs__host_check_t* check) {
   return atomic_load_explicit(&check->due, memory_order_relaxed);
 }
 
-/* For a private thread, once that time has come. */
+/* Once that time has come: for a private thread, or one that moves the clock.
+ */
 void uvs__host_check_run(uvs__host_check_t* check);
 
 /* For the host, before it first sets the watchdog's timer. */

@@ -13,7 +13,7 @@ void uvs__observer_look(uvs__observer_t* observer,
   uint64_t gap = now - observer->now;
   bool late = observer->now != 0 && gap > period + period / 4 + TIMER_SLACK_NS;
 
-  if (late)
+  if (late && !observer->never_late)
     observer->credit = observer->late ? period : 0;
   else
     observer->credit = gap;

@@ -27,6 +27,7 @@ typedef struct {
   uint64_t now;
   uint64_t credit; /* how much of the time since the last look counts */
   bool late;
+  bool never_late; /* on a manual clock, where every gap is meant */
 } uvs__observer_t;
 
 /* A look that comes late may come after the whole process was stopped, so the

@@ -88,12 +88,14 @@ static void set_watchdog_timer(uvs__watchdog_t* watchdog, uint64_t now) {
   uvs__host_usage_sample(&watchdog->host_check->usage,
                          watchdog->timer.loop,
                          uvs__host_check_lag(watchdog->host_check));
-  uvs__loop_timer_set(&watchdog->timer, due);
+  uvs__loop_timer_set(
+      &watchdog->timer,
+      uvs__clock_wake_time(&watchdog->threads->engine->clock, due));
 }
 
 static void on_watchdog_timer(uvs__loop_timer_t* timer) {
   uvs__watchdog_t* watchdog = UVS__CONTAINER_OF(timer, uvs__watchdog_t, timer);
-  uint64_t now = uvs__now();
+  uint64_t now = uvs__engine_now(watchdog->threads->engine);
   bool ticks = watchdog->tick_at <= now;
 
   if (uvs__engine_inherited(watchdog->threads->engine))
@@ -113,6 +115,7 @@ int uvs__watchdog_init(uvs__watchdog_t* watchdog,
   watchdog->threads = threads;
   watchdog->host_check = host_check;
   watchdog->on_tick = on_tick;
+  watchdog->observer.never_late = uvs__clock_is_manual(&threads->engine->clock);
   watchdog->records =
       uvs__calloc((size_t) threads->engine->config.options.max_threads,
                   sizeof(*watchdog->records));
@@ -124,7 +127,7 @@ void uvs__watchdog_destroy(uvs__watchdog_t* watchdog) {
 }
 
 void uvs__watchdog_start(uvs__watchdog_t* watchdog, uv_loop_t* host) {
-  uint64_t now = uvs__now();
+  uint64_t now = uvs__engine_now(watchdog->threads->engine);
 
   uvs__loop_timer_init(&watchdog->timer, host, on_watchdog_timer);
   uvs__loop_timer_init(&watchdog->draft_timer, host, on_draft_timer);
@@ -133,6 +136,10 @@ void uvs__watchdog_start(uvs__watchdog_t* watchdog, uv_loop_t* host) {
       uvs__loop_binding(uvs__loop_of(watchdog->threads->engine->host)));
   watchdog->tick_at = next_tick(watchdog, now);
   set_watchdog_timer(watchdog, now);
+}
+
+void uvs__watchdog_check_time(uvs__watchdog_t* watchdog) {
+  on_watchdog_timer(&watchdog->timer);
 }
 
 void uvs__watchdog_resume(uvs__watchdog_t* watchdog) {

@@ -32,6 +32,8 @@ int uvs__watchdog_init(uvs__watchdog_t* watchdog,
 void uvs__watchdog_destroy(uvs__watchdog_t* watchdog);
 
 void uvs__watchdog_start(uvs__watchdog_t* watchdog, uv_loop_t* host);
+/* For when a manual clock has moved. */
+void uvs__watchdog_check_time(uvs__watchdog_t* watchdog);
 /* For a host loop that the user has closed, and made anew. */
 void uvs__watchdog_resume(uvs__watchdog_t* watchdog);
 void uvs__watchdog_stop(uvs__watchdog_t* watchdog);

@@ -60,6 +60,10 @@ uvs_stats_t fixture_stats(void) {
   return stats;
 }
 
+void advance(uint64_t ms) {
+  REQUIRE_OK(uvs_sched_advance(fx.sched, ms));
+}
+
 uvs_executor_t* executor_of_kind(int kind) {
   if (kind == KIND_WORKER)
     return uvs_worker(fx.sched, 0);

@@ -47,6 +47,9 @@ void fixture_finish(void);
 
 uvs_stats_t fixture_stats(void);
 
+/* uvs_sched_advance(), for a fixture with UVS_MANUAL_CLOCK. Any thread. */
+void advance(uint64_t ms);
+
 /* For TEST_EACH: the pool, worker 0 or the host. */
 enum { KIND_POOL, KIND_WORKER, KIND_HOST };
 uvs_executor_t* executor_of_kind(int kind);
