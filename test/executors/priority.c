@@ -150,25 +150,36 @@ static void finish_flood(void) {
   kind_finish();
 }
 
-TEST_EACH(each_level_gets_a_turn_after_its_max_wait, (PRIVATE_KINDS * 3)) {
+static void await_flood_turns(void) {
+  int until = flood_turns + 20;
+
+  RUN_UNTIL(flood_turns >= until);
+}
+
+TEST_EACH(each_level_gets_a_turn_after_its_max_wait, (SCHEDULER_KINDS * 3)) {
   uvs_options_t options = strict;
   int32_t* limits[] = {&options.max_wait_ms.low,
                        &options.max_wait_ms.normal,
                        &options.max_wait_ms.high};
-  uint64_t submitted_at;
 
   *limits[_i % 3] = MAX_WAIT_MS;
+  options.flags = UVS_MANUAL_CLOCK;
   start_held(_i / 3, options);
   start_flood();
-  submitted_at = uv_hrtime();
   for (int i = 0; i < 3; i++)
     submit(&probes[i], UVS_PRIORITY_LOW + i);
   release();
 
-  RUN_UNTIL(probes[_i % 3].dones == 1);
-  REQUIRE(probes[_i % 3].work.time >=
-          submitted_at + (MAX_WAIT_MS - 1) * NS_PER_MS);
-  run_host_for(MAX_WAIT_MS);
+  await_flood_turns();
+  advance(MAX_WAIT_MS);
+  await_flood_turns();
+  REQUIRE_EQ(probes[0].works + probes[1].works + probes[2].works, 0);
+
+  advance(1);
+  await_flood_turns();
+  REQUIRE_EQ(probes[_i % 3].works, 1);
+  advance(UINT32_MAX / 2);
+  await_flood_turns();
   REQUIRE_EQ(probes[0].works + probes[1].works + probes[2].works, 1);
   finish_flood();
 }

@@ -9,16 +9,24 @@ static probe_t stale = {.task.expire_ms = EXPIRE_MS};
 
 static void start_stuck(int kind, uvs_options_t options) {
   options.threads = 2;
+  options.flags |= UVS_MANUAL_CLOCK;
   fixture_start(options);
   executor = kind_open(kind);
   block_threads(2);
 }
 
-static void require_expired(probe_t* probe, uint64_t since, uint64_t ms) {
+static void require_expired(probe_t* probe) {
   RUN_UNTIL(probe->dones == 1);
   REQUIRE_EQ(probe->status, UV_ETIMEDOUT);
   REQUIRE_EQ(probe->works, 0);
-  REQUIRE(probe->done.time >= since + ms * NS_PER_MS);
+}
+
+static void require_expiry_after(uint64_t ms) {
+  advance(ms - 1);
+  REQUIRE_EQ(fixture_stats().expired, 0);
+  advance(1);
+  REQUIRE_EQ(fixture_stats().expired, 1);
+  require_expired(&stale);
 }
 
 static void submit_stale(void* arg) {
@@ -28,20 +36,33 @@ static void submit_stale(void* arg) {
 
 TEST_EACH(frees_the_slot_with_every_thread_stuck, (PRIVATE_KINDS * 2)) {
   probe_t next = {0};
-  uint64_t submitted_at;
 
   start_stuck(_i / 2, (uvs_options_t){.queue_capacity = 1});
-  submitted_at = uv_hrtime();
   if (_i % 2)
     run_on_plain_thread(submit_stale, NULL);
   else
     submit_stale(NULL);
-  require_expired(&stale, submitted_at, EXPIRE_MS);
-  REQUIRE_EQ(fixture_stats().expired, 1);
+  require_expiry_after(EXPIRE_MS);
   REQUIRE_EQ(fixture_stats().queue_depth, 0);
   REQUIRE_OK(probe_submit(executor, &next));
   kind_finish();
   REQUIRE_EQ(next.works, 1);
+}
+
+/* Here the host's own timer has to wake it, for the timer and for its expiry.
+ */
+TEST_EACH(a_task_and_a_timer_expire_in_real_time_too, 2) {
+  const uint64_t delay_ms = _i == 0 ? 0 : EXPIRE_MS;
+  uint64_t since;
+
+  fixture_start((uvs_options_t){.threads = 1});
+  block_threads(1);
+  since = uv_hrtime();
+  REQUIRE_OK(_i == 0 ? probe_submit(fx.pool, &stale)
+                     : probe_schedule(fx.pool, &stale, delay_ms));
+  require_expired(&stale);
+  REQUIRE(stale.done.time >= since + (delay_ms + EXPIRE_MS) * NS_PER_MS);
+  fixture_finish();
 }
 
 /* The host loop does not run until the executor has reached the task. */
@@ -59,7 +80,7 @@ TEST_EACH(a_late_task_does_not_start, KINDS) {
   latch_open(&gate);
   if (_i != ON_HOST)
     WAIT_UNTIL(after.works == 1);
-  require_expired(&stale, 0, 0);
+  require_expired(&stale);
   kind_finish();
 }
 
@@ -71,10 +92,10 @@ TEST_EACH(each_task_has_its_own_limit, PRIVATE_KINDS) {
   start_stuck(_i, (uvs_options_t){0});
   REQUIRE_OK(probe_submit(executor, &patient));
   REQUIRE_OK(probe_post(executor, &post));
-  run_host_for(5);
+  advance(5);
   submit_stale(NULL);
   REQUIRE_OK(probe_submit(executor, &unlimited));
-  require_expired(&stale, 0, 0);
+  require_expiry_after(EXPIRE_MS);
   REQUIRE_EQ(fixture_stats().queue_depth, 3);
   kind_finish();
   REQUIRE_EQ(patient.works + post.works + unlimited.works, 3);
@@ -83,15 +104,12 @@ TEST_EACH(each_task_has_its_own_limit, PRIVATE_KINDS) {
 
 TEST_EACH(a_timer_counts_from_its_due_time, (PRIVATE_KINDS * 2)) {
   const uint64_t delay_ms = 2 * (uint64_t) EXPIRE_MS;
-  uint64_t set_at;
 
   start_stuck(_i / 2, (uvs_options_t){0});
-  set_at = uv_hrtime();
   REQUIRE_OK(probe_schedule(executor, &stale, _i % 2 ? HOUR_MS : delay_ms));
   if (_i % 2)
     REQUIRE_OK(uvs_reschedule(&stale.task, delay_ms));
-  require_expired(&stale, set_at, delay_ms + EXPIRE_MS);
-  REQUIRE_EQ(fixture_stats().expired, 1);
+  require_expiry_after(delay_ms + EXPIRE_MS);
   REQUIRE_EQ(fixture_stats().timers, 0);
   kind_finish();
 }
@@ -99,20 +117,15 @@ TEST_EACH(a_timer_counts_from_its_due_time, (PRIVATE_KINDS * 2)) {
 static int yield_past_the_limit(uvs_task_t* task) {
   if (++stale.works == 3)
     return 0;
-  uv_sleep(task->expire_ms + 2);
+  advance(task->expire_ms + 2);
   return UVS_YIELD;
 }
 
-TEST_EACH(a_task_that_has_started_does_not_expire, KINDS) {
-  fixture_start((uvs_options_t){.threads = 1});
-  executor = kind_open(_i);
-  /* A stall here may expire it before it starts. */
-  while (stale.works == 0) {
-    stale.dones = 0;
-    REQUIRE_OK(
-        uvs_submit(executor, &stale.task, yield_past_the_limit, probe_done));
-    RUN_UNTIL(stale.dones == 1);
-  }
+TEST_EACH(a_task_that_has_started_does_not_expire, SCHEDULER_KINDS) {
+  fixture_start((uvs_options_t){.threads = 1, .flags = UVS_MANUAL_CLOCK});
+  REQUIRE_OK(
+      uvs_submit(kind_open(_i), &stale.task, yield_past_the_limit, probe_done));
+  RUN_UNTIL(stale.dones == 1);
   REQUIRE_OK(stale.status);
   REQUIRE_EQ(stale.works, 3);
   kind_finish();

@@ -1,5 +1,5 @@
-/* uvs_repeat(). Times are checked from below only, or as something that comes
- * true in the end, so a stalled machine fails nothing. */
+/* uvs_repeat(). Real times are checked from below only, so a stalled machine
+ * fails nothing. The manual clock gives the exact ones. */
 #include "support/kinds.h"
 
 enum { PERIOD_MS = 20, HOUR_MS = 3600 * 1000, MODES = 3, STOP = 7 };
@@ -7,7 +7,6 @@ enum { PERIOD_MS = 20, HOUR_MS = 3600 * 1000, MODES = 3, STOP = 7 };
 static uvs_executor_t* executor;
 static probe_t series;
 static uint64_t set_at;
-static uint64_t last_end;
 
 static void start(int kind) {
   fixture_start((uvs_options_t){.threads = 3});
@@ -88,63 +87,47 @@ TEST(the_first_run_waits_for_the_delay) {
   REQUIRE(series.work.time >= set_at + 30 * NS_PER_MS);
 }
 
-/* A series that drifts or skips stays behind for good, and never stops. */
-static int stall_then_get_back_on_time(uvs_task_t* task) {
-  uint64_t run = (uint64_t) series.works++;
-  uint64_t elapsed = ms_since(set_at);
+enum { RUNS = 5 };
+
+static uint64_t run_times[RUNS];
+
+static int take_25_ms_at_first(uvs_task_t* task) {
+  int run = series.works;
 
   (void) task;
-  REQUIRE(elapsed >= run * PERIOD_MS);
-  if (run > 5 && elapsed < (run + 1) * PERIOD_MS)
-    return STOP;
-  uv_sleep(run == 0 ? 5 * PERIOD_MS : PERIOD_MS / 4);
-  return 0;
-}
-
-TEST_EACH(fixed_rate_catches_up_and_does_not_drift, KINDS) {
-  start(_i);
-  REQUIRE_OK(repeat(stall_then_get_back_on_time, PERIOD_MS, UVS_FIXED_RATE));
-  finish_with(STOP);
-}
-
-static int stall_for_five_periods(uvs_task_t* task) {
-  uint64_t run = (uint64_t) series.works++;
-
-  (void) task;
+  run_times[run] = uvs_sched_now(fx.sched);
   if (run == 0)
-    uv_sleep(5 * PERIOD_MS + PERIOD_MS / 2);
-  else
-    REQUIRE(ms_since(set_at) >= (5 + run) * PERIOD_MS);
-  return run == 3 ? STOP : 0;
+    advance(25);
+  return ++series.works == RUNS ? STOP : 0;
 }
 
-TEST_EACH(skip_drops_the_missed_runs, KINDS) {
-  start(_i);
-  REQUIRE_OK(repeat(stall_for_five_periods, PERIOD_MS, UVS_FIXED_RATE_SKIP));
+/* The table in docs/timers.md. */
+TEST_EACH(each_mode_has_its_times, (SCHEDULER_KINDS * MODES)) {
+  static const uint64_t expected[MODES][RUNS] = {
+      [UVS_FIXED_RATE] = {0, 25, 25, 30, 40},
+      [UVS_FIXED_RATE_SKIP] = {0, 30, 40, 50, 60},
+      [UVS_FIXED_DELAY] = {0, 35, 45, 55, 65}};
+  const uint64_t* times = expected[_i % MODES];
+  uint64_t began;
+
+  fixture_start((uvs_options_t){.threads = 3, .flags = UVS_MANUAL_CLOCK});
+  executor = kind_open(_i / MODES);
+  began = uvs_sched_now(fx.sched);
+  REQUIRE_OK(repeat(take_25_ms_at_first, 10, _i % MODES));
+  for (int run = 0; run < RUNS; run++) {
+    /* In steps, so that a run that is early shows its time. */
+    while (uvs_sched_now(fx.sched) < began + times[run] &&
+           series.works == run) {
+      if (_i / MODES == ON_HOST)
+        uv_run(fx.loop, UV_RUN_NOWAIT);
+      else
+        WAIT_UNTIL(fixture_stats().timers == 1 || series.works > run);
+      advance(1);
+    }
+    RUN_UNTIL(series.works > run);
+    REQUIRE_EQ(run_times[run] - began, times[run]);
+  }
   finish_with(STOP);
-}
-
-static int stop_after_a_short_gap(uvs_task_t* task) {
-  (void) task;
-  if (series.works++ > 0 && ms_since(last_end) < PERIOD_MS)
-    return STOP;
-  uv_sleep(PERIOD_MS / 2);
-  last_end = uv_hrtime();
-  return 0;
-}
-
-TEST(skip_does_not_count_from_the_end) {
-  start(ON_POOL);
-  REQUIRE_OK(repeat(stop_after_a_short_gap, PERIOD_MS, UVS_FIXED_RATE_SKIP));
-  finish_with(STOP);
-}
-
-TEST_EACH(fixed_delay_counts_from_the_end, KINDS) {
-  start(_i);
-  REQUIRE_OK(repeat(stop_after_a_short_gap, PERIOD_MS, UVS_FIXED_DELAY));
-  RUN_UNTIL(series.works >= 4 || series.dones == 1);
-  (void) uvs_cancel(&series.task);
-  finish_with(UV_ECANCELED);
 }
 
 static int outlast_the_period(uvs_task_t* task) {
@@ -212,14 +195,18 @@ TEST_EACH(a_run_cancels_its_own_series, KINDS) {
 }
 
 TEST_EACH(no_run_follows_a_cancel, (PRIVATE_KINDS * MODES)) {
-  start(_i / MODES);
+  fixture_start((uvs_options_t){.threads = 3, .flags = UVS_MANUAL_CLOCK});
+  executor = kind_open(_i / MODES);
   for (int round = 0; round < 40; round++) {
     int err;
     int runs;
 
     series = (probe_t){0};
     REQUIRE_OK(repeat(probe_work, 1, _i % MODES));
-    WAIT_UNTIL(series.works >= round % 3);
+    for (int run = 1; run <= round % 3; run++) {
+      WAIT_UNTIL(series.works == run && fixture_stats().timers == 1);
+      advance(1);
+    }
     err = uvs_cancel(&series.task);
     runs = series.works;
     RUN_UNTIL(series.dones == 1);

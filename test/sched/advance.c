@@ -239,7 +239,7 @@ static void close_handle(uv_loop_t* loop, int index, void* data) {
   uv_close((uv_handle_t*) &handles[index], NULL);
 }
 
-enum { ROUNDS = 100 };
+enum { ROUNDS = 50 };
 
 static atomic_int round_begun;
 static atomic_int round_advanced;

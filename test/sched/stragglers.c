@@ -18,12 +18,21 @@ static void get_stuck_on(uvs_executor_t* executor) {
   WAIT_UNTIL(stuck.works == 1);
 }
 
+/* Nothing is reported a millisecond sooner. */
+static void abort_and_outlast(uint64_t ms) {
+  fixture_close(0);
+  advance(ms - 1);
+  run_host_once();
+  REQUIRE_EQ(recorded(UVS_EVENT_STRAGGLER).count, 0);
+  advance(1);
+}
+
 TEST_EACH(a_straggler_is_named_and_waited_for, PRIVATE_KINDS) {
   recorded_event_t event;
 
-  fixture_start((uvs_options_t){.threads = 2});
+  fixture_start((uvs_options_t){.threads = 2, .flags = UVS_MANUAL_CLOCK});
   get_stuck_on(kind_open(_i));
-  fixture_close(0);
+  abort_and_outlast(1000);
   RUN_UNTIL(recorded(UVS_EVENT_STRAGGLER).count > 0);
   REQUIRE_EQ(fx.closed, 0);
   latch_open(&gate);
@@ -32,7 +41,7 @@ TEST_EACH(a_straggler_is_named_and_waited_for, PRIVATE_KINDS) {
   event = recorded(UVS_EVENT_STRAGGLER);
   REQUIRE_EQ(event.count, 1);
   REQUIRE_EQ(event.thread, stuck.work.index);
-  REQUIRE(event.elapsed_us >= 1000000);
+  REQUIRE_EQ(event.elapsed_us, 1000000);
   REQUIRE_OK(strcmp(event.label, "stuck"));
   REQUIRE(strstr(event.message, "stuck") && strstr(event.message, "give_up"));
   REQUIRE_EQ(stuck.dones, 1);
@@ -155,18 +164,20 @@ TEST(a_leaked_handle_that_causes_closes_for_ever_does_not_keep_its_thread) {
 
 static void start_impatient(uvs_options_t options) {
   options.give_up_ms = GIVE_UP_MS;
+  options.flags |= UVS_MANUAL_CLOCK;
   fixture_start(options);
   threads_before = count_threads() - options.threads;
 }
 
-static void give_up(void) {
-  uint64_t start = uv_hrtime();
-
-  fixture_close(0);
+static void require_given_up(void) {
   RUN_UNTIL(fx.closed == 1);
-  REQUIRE(ms_since(start) >= GIVE_UP_MS);
   REQUIRE_EQ(fx.close_status, UV_ETIMEDOUT);
   fx.close_status = 0;
+}
+
+static void give_up(void) {
+  abort_and_outlast(GIVE_UP_MS);
+  require_given_up();
 }
 
 /* The host loop closes while the thread is stuck, and it returns afterwards. */
@@ -219,7 +230,10 @@ static void record_and_nudge(const uvs_event_t* event, void* data) {
 
 /* Giving up on one thread wakes the others. Here one is kept awake. */
 TEST(a_thread_that_was_idle_at_the_deadline_is_not_abandoned) {
-  start_impatient((uvs_options_t){.threads = 2, .on_event = record_and_nudge});
+  /* In real time, which lets it go back to sleep after the abort. */
+  fixture_start((uvs_options_t){
+      .threads = 2, .give_up_ms = GIVE_UP_MS, .on_event = record_and_nudge});
+  threads_before = count_threads() - 2;
   call_on(uvs_worker(fx.sched, 1), open_nudge, NULL);
   get_stuck_on(uvs_worker(fx.sched, 0));
   uvs_sched_retain(fx.sched);
@@ -229,9 +243,7 @@ TEST(a_thread_that_was_idle_at_the_deadline_is_not_abandoned) {
   REQUIRE_OK(uvs_sched_wait(fx.sched, DEADLINE_MS));
   uvs_sched_release(fx.sched);
   REQUIRE_EQ(recorded(UVS_EVENT_STRAGGLER).thread, 0);
-  RUN_UNTIL(fx.closed == 1);
-  REQUIRE_EQ(fx.close_status, UV_ETIMEDOUT);
-  fx.close_status = 0;
+  require_given_up();
   finish_and_let_go();
 }
 
@@ -246,8 +258,11 @@ TEST(giving_up_on_a_libuv_callback) {
   finish_and_let_go();
 }
 
+static latch_t in_hook;
+
 static void wait_in_hook(uv_loop_t* loop, int index, void* data) {
   (void) loop, (void) index, (void) data;
+  latch_open(&in_hook);
   latch_wait(&gate);
 }
 
@@ -256,7 +271,10 @@ TEST(giving_up_on_a_task_and_then_on_a_hook) {
   start_impatient(
       (uvs_options_t){.threads = 2, .on_thread_stop = wait_in_hook});
   get_stuck_on(fx.pool);
-  give_up();
+  abort_and_outlast(GIVE_UP_MS);
+  RUN_UNTIL(in_hook.open);
+  advance(GIVE_UP_MS);
+  require_given_up();
   REQUIRE_EQ(recorded(UVS_EVENT_STRAGGLER).count, 2);
   REQUIRE_OK(strcmp(recorded(UVS_EVENT_STRAGGLER).label, "(on_thread_stop)"));
   finish_and_let_go();

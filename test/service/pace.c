@@ -80,6 +80,30 @@ TEST(follows_the_host_loop) {
   service_finish();
 }
 
+static int take_100_ms(uvs_cycle_t* cycle, void* data) {
+  (void) cycle, (void) data;
+  advance(100);
+  return 0;
+}
+
+/* The host never runs, so the first cycle halves the share. */
+TEST(rests_by_a_manual_clock) {
+  fixture_start((uvs_options_t){.threads = 1, .flags = UVS_MANUAL_CLOCK});
+  service_start((uvs_service_options_t){
+      .executor = fx.pool, .pace = {fx.host, 50000, 50}, .cycle = take_100_ms});
+  WAIT_UNTIL(service_stats().cycles == 1);
+  REQUIRE_EQ(service_stats().lag_us, 100000);
+  REQUIRE_EQ(service_stats().share, 50);
+
+  /* As long as the cycle, less the 10 ms of credit that it starts with. */
+  advance(89);
+  REQUIRE_EQ(fixture_stats().timers, 1);
+  REQUIRE_EQ(sv.cycles, 1);
+  advance(1);
+  WAIT_UNTIL(service_stats().cycles == 2);
+  service_finish();
+}
+
 /* At 1%, each of these would owe 2 seconds of rest. */
 static int work_long_in_a_hurry(uvs_cycle_t* cycle, void* data) {
   if (service_stats().share == 1)

@@ -257,11 +257,12 @@ TEST_EACH(no_thread_retires_before_its_time, 2) {
   start((uvs_options_t){.threads = 1,
                         .max_threads = 3,
                         .keep_alive_ms = _i ? UVS_OFF : HOUR_MS,
-                        .flags = UVS_CORE_TIMEOUT});
+                        .flags = UVS_CORE_TIMEOUT | UVS_MANUAL_CLOCK});
   submit_blockers(0, 3);
   WAIT_UNTIL(running() == 3);
   release_blockers(3);
-  run_host_for(50);
+  advance(HOUR_MS - 1);
+  run_host_for(10);
   REQUIRE_EQ(threads(), 3);
   finish();
 }

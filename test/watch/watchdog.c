@@ -7,6 +7,7 @@
 static uv_sem_t release;
 static atomic_int stop;
 static atomic_int ticks;
+static atomic_int blocked_tasks;
 
 static void count_tick(const uvs_metric_t* metrics, size_t count, void* arg) {
   (void) metrics;
@@ -30,6 +31,14 @@ static void run_ticks(int count) {
   RUN_UNTIL(ticks >= until);
 }
 
+/* With UVS_MANUAL_CLOCK. */
+static void turn_ticks(int count) {
+  while (count-- > 0) {
+    advance(10);
+    run_ticks(1);
+  }
+}
+
 static int says(int kind, const char* text) {
   recorded_event_t event = recorded(kind);
 
@@ -38,6 +47,7 @@ static int says(int kind, const char* text) {
 
 static void block(uvs_task_t* task) {
   (void) task;
+  blocked_tasks++;
   uv_sem_wait(&release);
 }
 
@@ -155,23 +165,34 @@ TEST(the_dump_is_never_cut_short) {
 TEST(the_only_thread_is_deadlocked_once_work_waits) {
   uvs_task_t tasks[2] = {{0}};
 
-  start((uvs_options_t){.threads = 1});
+  start((uvs_options_t){.threads = 1, .flags = UVS_MANUAL_CLOCK});
   post(0, &tasks[0], block);
-  RUN_UNTIL(fixture_stats().slow_tasks == 1);
-  run_ticks(10);
-  REQUIRE_EQ(fixture_stats().deadlocks_suspected, 0);
+  WAIT_UNTIL(blocked_tasks == 1);
+  /* One tick sees it, and 15 more make up the timeout. */
+  turn_ticks(15);
+  REQUIRE_EQ(fixture_stats().slow_tasks, 0);
+  turn_ticks(1);
+  REQUIRE_EQ(fixture_stats().slow_tasks, 1);
+  turn_ticks(10);
   post(0, &tasks[1], block);
-  RUN_UNTIL(fixture_stats().deadlocks_suspected == 1);
+  turn_ticks(2);
+  REQUIRE_EQ(fixture_stats().deadlocks_suspected, 0);
+  turn_ticks(1);
+  REQUIRE_EQ(fixture_stats().deadlocks_suspected, 1);
   finish(2);
 }
 
+static atomic_int short_runs[2];
+
 static void post_again(uvs_task_t* task) {
+  short_runs[0]++;
   if (!stop)
     uvs_post(uvs_current(), task, post_again);
 }
 
 static int yield(uvs_task_t* task) {
   (void) task;
+  short_runs[1]++;
   return stop ? 0 : UVS_YIELD;
 }
 
@@ -179,11 +200,16 @@ TEST(short_tasks_a_yielding_task_and_an_idle_thread_raise_no_alarm) {
   uvs_task_t stream = {0};
   probe_t probe = {0};
 
-  start((uvs_options_t){.threads = 3, .task_timeout_ms = 500});
+  start((uvs_options_t){
+      .threads = 3, .task_timeout_ms = 10, .flags = UVS_MANUAL_CLOCK});
   post(0, &stream, post_again);
   REQUIRE_OK(
       uvs_submit(uvs_worker(fx.sched, 1), &probe.task, yield, probe_done));
-  run_ticks(120);
+  for (int i = 0; i < 10; i++) {
+    short_runs[0] = short_runs[1] = 0;
+    WAIT_UNTIL(short_runs[0] > 1 && short_runs[1] > 1);
+    turn_ticks(1);
+  }
   REQUIRE_EQ(recorded(UVS_EVENT_SLOW_TASK).count, 0);
   REQUIRE_EQ(fixture_stats().deadlocks_suspected, 0);
   finish(0);
@@ -228,8 +254,12 @@ TEST_EACH(a_thread_that_is_free_reports_a_stalled_host, 2) {
 }
 
 TEST(a_host_that_is_only_idle_is_not_stalled) {
-  fixture_start((uvs_options_t){.host_timeout_ms = 400});
-  run_host_for(1000);
+  fixture_start(
+      (uvs_options_t){.host_timeout_ms = 400, .flags = UVS_MANUAL_CLOCK});
+  for (int i = 0; i < 50; i++) {
+    advance(100);
+    run_host_once();
+  }
   REQUIRE_EQ(recorded(UVS_EVENT_HOST_STALLED).count, 0);
   fixture_finish();
 }
