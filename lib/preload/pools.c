@@ -4,6 +4,7 @@
 #include "preload/pools.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,7 @@
 #include "preload/settings.h"
 
 enum { CHECKS_PER_SLOW_MS = 4, LONGEST_CHECK_INTERVAL_MS = 1000 };
+enum { SLOW_MS_FOR_STACKS = 1000 };
 
 /* NULL if there is to be no metrics file. */
 static char* metrics_pattern;
@@ -56,6 +58,17 @@ static void report_slow_request(const uvs_event_t* event, void* data) {
     uvs__say("uvsched: warning: %.*s", (int) length, event->message);
 }
 
+/* Few programs use SIGURG, and it is ignored by default. So one that is still
+ * pending does no harm after the program has reset its handlers, or an exec. */
+static void enable_stacks(void) {
+  int err = uvs_stack_capture_enable(SIGURG);
+
+  if (err == UV_EBUSY)
+    uvs__say("uvsched: warning: no stacks, as the program uses SIGURG");
+  else if (err == UV_ENOTSUP)
+    uvs__say("uvsched: warning: no stacks, as the C library has no unwinder");
+}
+
 static void configure_pool(uvs_pool_kind_t kind, const uvs_options_t* options) {
   int err = uvs_default_pool_configure(kind, options);
 
@@ -72,6 +85,11 @@ static void configure_pools(void) {
   if (metrics_file != NULL) {
     metrics_pattern = uvs__pattern_make_absolute(metrics_file);
     options.flags = UVS_TIMINGS;
+  }
+  if (read_number(UVS__STACKS) != 0) {
+    enable_stacks();
+    if (slow_ms == 0)
+      slow_ms = SLOW_MS_FOR_STACKS;
   }
   if (slow_ms > 0) {
     options.on_event = report_slow_request;

@@ -39,6 +39,8 @@ static const char usage[] =
     "  --dns-threads N      the most threads for lookups (default: 32)\n"
     "  --slow-ms N          report a request that has run for N ms, with its\n"
     "                       path or host name, on standard error\n"
+    "  --stacks             add the thread's stack to each such report, by\n"
+    "                       SIGURG; alone, it implies --slow-ms 1000\n"
     "  --metrics-file PATH  replace PATH each second with the pools' metrics,\n"
     "                       as Prometheus text; %p is the process id\n"
     "  --help, --version\n"
@@ -99,8 +101,11 @@ static char** apply_options(int argc, char** argv) {
       [OPTION_VERSION] = {"version", no_argument, NULL, OPTION_VERSION}};
 
   for (int id = 0; id < UVS__SETTINGS; id++)
-    options[id] =
-        (struct option){uvs__settings[id].option, required_argument, NULL, id};
+    options[id] = (struct option){.name = uvs__settings[id].option,
+                                  .has_arg = uvs__settings[id].is_switch
+                                                 ? no_argument
+                                                 : required_argument,
+                                  .val = id};
 
   while (optind < argc) {
     const char* word = argv[optind];
@@ -119,7 +124,7 @@ static char** apply_options(int argc, char** argv) {
       case OPTION_VERSION:
         print_and_exit("uvsched-run " VERSION "\n");
       default:
-        apply_setting(id, optarg);
+        apply_setting(id, uvs__settings[id].is_switch ? "1" : optarg);
     }
   }
   return &argv[argc];

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <libgen.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,6 +26,10 @@ static const char* check_ms(const char* text) {
                                          : "not a number from 1 to 86400000";
 }
 
+static const char* check_switch(const char* text) {
+  return strcmp(text, "0") == 0 || strcmp(text, "1") == 0 ? NULL : "not 0 or 1";
+}
+
 static const char* check_pattern(const char* text) {
   char path[PATH_MAX];
 
@@ -40,6 +43,7 @@ const uvs__setting_t uvs__settings[UVS__SETTINGS] = {
     [UVS__FS_THREADS] = {"fs-threads", "UVSCHED_FS_THREADS", check_threads},
     [UVS__DNS_THREADS] = {"dns-threads", "UVSCHED_DNS_THREADS", check_threads},
     [UVS__SLOW_MS] = {"slow-ms", "UVSCHED_SLOW_MS", check_ms},
+    [UVS__STACKS] = {"stacks", "UVSCHED_STACKS", check_switch, true},
     [UVS__METRICS_FILE] = {"metrics-file",
                            "UVSCHED_METRICS_FILE",
                            check_pattern},

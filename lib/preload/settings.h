@@ -4,12 +4,14 @@
 #define UVS_PRELOAD_SETTINGS_H
 
 #include <limits.h>
+#include <stdbool.h>
 
 typedef enum {
   UVS__WORK_THREADS,
   UVS__FS_THREADS,
   UVS__DNS_THREADS,
   UVS__SLOW_MS,
+  UVS__STACKS,
   UVS__METRICS_FILE,
   UVS__SETTINGS
 } uvs__setting_id_t;
@@ -19,6 +21,7 @@ typedef struct {
   const char* variable;
   /* Returns what is wrong with the text, or NULL. */
   const char* (*check)(const char* text);
+  bool is_switch; /* the option takes no value, and sets the variable to 1 */
 } uvs__setting_t;
 
 extern const uvs__setting_t uvs__settings[UVS__SETTINGS];

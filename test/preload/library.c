@@ -138,10 +138,52 @@ TEST(a_stuck_open_is_reported_by_its_path) {
 
   REQUIRE_HOLDS(line, "uvsched: warning: ");
   REQUIRE_HOLDS(line, "uv_fs_open on \"fi\\x0afo %s\" for ");
-  REQUIRE_HOLDS(line, "% CPU)\n");
+  REQUIRE_HOLDS(line, "% CPU) [tid ");
+  REQUIRE_HOLDS(line, ", function note_answer (preload_user+0x");
+  REQUIRE_HOLDS(line, "]\n");
+  REQUIRE(strstr(line, "stack") == NULL);
   close(input);
   REQUIRE_OK(child_finish(child));
   site_remove();
+}
+
+static void read_line_with(child_t child, const char* part, char line[4096]) {
+  do
+    REQUIRE(fgets(line, 4096, child.output) != NULL);
+  while (strstr(line, part) == NULL);
+}
+
+TEST(stacks_alone_turns_reports_on_and_they_end_at_the_programs_function) {
+  char line[4096];
+  int input;
+  child_t child = start_with_input(
+      ARGV(UVSCHED_RUN, "--stacks", USER, "endless", "input"), &input);
+
+  read_line_with(child, "running uv_queue_work", line);
+  REQUIRE_HOLDS(line, ", stack ");
+  REQUIRE_HOLDS(strrchr(line, '<'), "< work_for_ever (preload_user+0x");
+  close(input);
+  REQUIRE_OK(child_finish(child));
+}
+
+/* The program's handler would end it with a status. */
+TEST(a_program_that_uses_the_signal_keeps_it_and_gets_no_stacks) {
+  char line[4096];
+  int input;
+  child_t child = start_with_input(ARGV(UVSCHED_RUN,
+                                        "--stacks",
+                                        "--slow-ms=10",
+                                        USER,
+                                        "sigurg",
+                                        "endless",
+                                        "input"),
+                                   &input);
+
+  read_line_with(child, "no stacks, as the program uses SIGURG", line);
+  read_line_with(child, "function work_for_ever (", line);
+  REQUIRE(strstr(line, "stack") == NULL);
+  close(input);
+  REQUIRE_OK(child_finish(child));
 }
 
 static ino_t inode_of(const char* path) {

@@ -2,6 +2,7 @@
  * is a step: see `steps`. It prints each one's name when it has taken it. */
 #include <fcntl.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -106,6 +107,22 @@ static void shut_down_during_work(void) {
   uv_library_shutdown();
 }
 
+static void work_for_ever(uv_work_t* req) {
+  (void) req;
+  for (;;)
+    pause();
+}
+
+static void queue_endless_work(void) {
+  static uv_work_t req;
+
+  must(uv_queue_work(&loop, &req, work_for_ever, NULL) == 0);
+}
+
+static void handle_sigurg(void) {
+  must(signal(SIGURG, _Exit) != SIG_ERR);
+}
+
 /* The child takes the remaining steps, and the parent ends as it does. */
 static void fork_child(void) {
   pid_t child = fork();
@@ -142,6 +159,8 @@ static const struct {
 } steps[] = {{"stat", stat_and_wait},
              {"sync", stat_at_once},
              {"stuck", open_fifos},
+             {"endless", queue_endless_work},
+             {"sigurg", handle_sigurg},
              {"meet", meet},
              {"handover", hand_a_loop_to_work},
              {"shutdown", shut_down_during_work},
