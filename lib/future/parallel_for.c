@@ -9,6 +9,7 @@
 #include "executors/current.h"
 #include "executors/limited.h"
 #include "future/future.h"
+#include "job/runner.h"
 
 /* When the library chooses, a range grows until it takes about this long. */
 #define RANGE_NS (UVS__TIME_SLICE_NS / 4)
@@ -121,6 +122,7 @@ static int run_ranges(parallel_for_t* loop, range_task_t* task) {
     uint64_t began = now;
     size_t begin;
     size_t length;
+    uintptr_t outer;
     int status;
 
     if (uvs_cancelled(&task->task))
@@ -129,7 +131,9 @@ static int run_ranges(parallel_for_t* loop, range_task_t* task) {
     if (length == 0)
       return 0;
 
+    outer = uvs__function_swap((uintptr_t) loop->cb);
     status = loop->cb(begin, begin + length, loop->arg);
+    uvs__function_swap(outer);
     if (status < 0)
       return status;
     now = uvs__now();

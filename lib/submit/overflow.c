@@ -79,6 +79,7 @@ static void run_in_caller(void* arg) {
   caller_run_t* run = arg;
   uvs__job_t* job = run->job;
   uint64_t context = uvs__context_swap(job->context);
+  uintptr_t function = uvs__function_swap((uintptr_t) job->work); /* any kind */
 
   if (job->reply == NULL) {
     run->job = NULL;
@@ -87,6 +88,7 @@ static void run_in_caller(void* arg) {
     uvs__job_set(job, UVS__RUNNING);
     run->status = job->work != NULL ? uvs__job_call_work(job) : 0;
   }
+  uvs__function_swap(function);
   uvs__context_swap(context);
 }
 

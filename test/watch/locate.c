@@ -38,6 +38,7 @@ STUCK_INT(my_then,
           uvs_future_t* self UNUSED,
           uvs_future_t* source UNUSED,
           void* arg UNUSED)
+STUCK_INT(my_range, size_t begin UNUSED, size_t end UNUSED, void* arg UNUSED)
 STUCK_VOID(my_work_cb, uv_work_t* req UNUSED)
 STUCK_VOID(my_after_work, uv_work_t* req UNUSED, int status UNUSED)
 STUCK_INT(my_start, void* data UNUSED)
@@ -90,7 +91,7 @@ typedef struct {
 
 #define EXPECT(function) ((expected_t){(uintptr_t) (function), #function})
 
-enum { WAYS = 11 };
+enum { WAYS = 12 };
 
 /* Gets `on` stuck in one of the ways that the library calls a function. */
 static expected_t stick(int way, uvs_executor_t* on) {
@@ -146,6 +147,10 @@ static expected_t stick(int way, uvs_executor_t* on) {
     case 9:
       REQUIRE_OK(uvs_call(on, my_call, NULL));
       return EXPECT(my_call);
+    case 10:
+      REQUIRE_OK(uvs_parallel_for(&future, on, 1, 0, my_range, NULL));
+      uvs_future_release(future);
+      return EXPECT(my_range);
     default:
       start_service((uvs_service_options_t){
           .executor = on, .cycle = stop_at_once, .on_exit = my_exit});
@@ -359,6 +364,25 @@ TEST(a_task_has_its_own_name_again_after_a_function_ran_inside_it) {
   REQUIRE_OK(uvs_post(fx.pool, &task, drop_an_item));
   RUN_UNTIL(reported_in_read(UVS_EVENT_SLOW_TASK));
   require_location(UVS_EVENT_SLOW_TASK, EXPECT(drop_an_item), 0);
+  stuck_release();
+  finish();
+}
+
+static void overfill_the_queue(uvs_task_t* self UNUSED) {
+  static uvs_task_t filler;
+
+  REQUIRE_OK(uvs_submit(fx.pool, &filler, NULL, no_done));
+  stick(0, fx.pool);
+}
+
+TEST(a_task_that_its_submitter_runs_is_named_with_its_context) {
+  uvs_task_t submitter = {0};
+
+  stuck_start((uvs_options_t){
+      .threads = 1, .queue_capacity = 1, .full_policy = UVS_FULL_CALLER_RUNS});
+  REQUIRE_OK(uvs_post(fx.pool, &submitter, overfill_the_queue));
+  RUN_UNTIL(reported_in_read(UVS_EVENT_SLOW_TASK));
+  require_location(UVS_EVENT_SLOW_TASK, EXPECT(my_post), CONTEXT);
   stuck_release();
   finish();
 }
