@@ -33,6 +33,7 @@ add_library(uvsched
   engine/config.c
   engine/engine.c
   engine/executor.c
+  engine/flow.c
   engine/lifecycle.c
   engine/option.c
   engine/self.c

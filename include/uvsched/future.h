@@ -74,10 +74,10 @@ UVS_EXTERN int uvs_future_run(uvs_future_t** future,
  * loop alive; added from another thread, only once it is queued there.
  * UV_ESHUTDOWN, UV_ESRCH: the executor takes no more work.
  *
- * An executor that shuts down does not wait for `source`. `cb` may then be
- * called elsewhere, with uvs_future_cancelled(self) set: after a uvs_run_cb,
- * where uvs_submit() would have put its `done`; otherwise on the thread that
- * settles `source`. */
+ * An executor that shuts down does not wait for `source`, except until the
+ * abort under UVS_DRAIN. `cb` may then be called elsewhere, with
+ * uvs_future_cancelled(self) set: after a uvs_run_cb, where uvs_submit() would
+ * have put its `done`; otherwise on the thread that settles `source`. */
 UVS_EXTERN int uvs_future_then(uvs_future_t** next,
                                uvs_future_t* source,
                                uvs_executor_t* executor,
@@ -114,7 +114,8 @@ UVS_EXTERN int uvs_future_shield(uvs_future_t** shielded, uvs_future_t* source);
  * first: then it fails with UV_ETIMEDOUT and `source` is cancelled, but its
  * function may still be running. A result that is ready beats the timeout.
  * The timer runs on `executor` (NULL as above). If that shuts down, the time is
- * up at once and the status is UV_ECANCELED. */
+ * up at once and the status is UV_ECANCELED; under UVS_DRAIN, only at the
+ * abort. */
 UVS_EXTERN int uvs_future_timeout(uvs_future_t** limited,
                                   uvs_future_t* source,
                                   uvs_executor_t* executor,

@@ -43,6 +43,11 @@ enum {
   /* Private threads keep the signal mask that the creating thread has. Without
    * it they block all but the signals of faults and of profilers. */
   UVS_INHERIT_SIGNALS = 1 << 7,
+  /* Until the abort, a shutdown lets flows finish. It waits for one-shot
+   * timers, timeouts, delays, `done`s and continuations, and accepts what those
+   * callbacks submit, on whichever thread they run. Repeats and services still
+   * end, and all other callers are still refused. */
+  UVS_DRAIN = 1 << 8,
   /* For tests: time stands still but for uvs_sched_advance(). */
   UVS_MANUAL_CLOCK = 1 << 9
 };
@@ -109,7 +114,7 @@ UVS_EXTERN int uvs_shared_acquire(uvs_sched_t** sched);
 UVS_EXTERN void uvs_shared_release(void);
 
 /* Any thread. Refuse new work from other threads, cancel timers and room
- * waiters, and finish the rest of what was accepted. */
+ * waiters, and finish the rest of what was accepted. See also UVS_DRAIN. */
 UVS_EXTERN int uvs_sched_shutdown(uvs_sched_t* sched);
 /* Any thread. Also cancel all that waits and ask running tasks to end. */
 UVS_EXTERN int uvs_sched_abort(uvs_sched_t* sched);

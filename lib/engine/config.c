@@ -9,7 +9,7 @@
 enum {
   ALL_FLAGS = UVS_BLOCKING | UVS_OWN_HOST | UVS_LAZY_START | UVS_CORE_TIMEOUT |
               UVS_GROW_WHEN_FULL | UVS_TIMINGS | UVS_FINISH_DELAYED |
-              UVS_INHERIT_SIGNALS | UVS_MANUAL_CLOCK
+              UVS_INHERIT_SIGNALS | UVS_DRAIN | UVS_MANUAL_CLOCK
 };
 
 /* The most threads that the user asked for; 0 if left to the default. */
@@ -144,6 +144,7 @@ static void derive_settings(uvs__config_t* config, unsigned cpus) {
                          (uint32_t) options->max_wait_ms.critical}};
   config->may_evict = options->on_full != NULL ||
                       options->full_policy == UVS_FULL_DISCARD_OLDEST;
+  config->fast_replies = !config->may_evict && !(options->flags & UVS_DRAIN);
 
   /* A thread that spins must leave a CPU to the one that it waits for. */
   config->most_spinners = (int32_t) (cpus / 2);

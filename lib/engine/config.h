@@ -13,6 +13,7 @@ enum { UVS__MOST_THREADS = 1024 };
 typedef struct {
   uint32_t generation; /* of the process that made it */
   bool may_evict;
+  bool fast_replies;     /* see submit/fast_path.h */
   bool bound_is_default; /* the user set no `queue_capacity` */
   /* Core threads, like added ones, open a loop only when a task asks for it. */
   bool loops_on_demand;

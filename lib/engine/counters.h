@@ -28,6 +28,10 @@ typedef enum {
   UVS__COUNTERS = UVS__OVERDUE + UVS__LEVELS
 } uvs__counter_t;
 
+/* The upper half of UVS__WORK_REFS counts the references of engine/flow.h. In
+ * one word, no reader misses a step that trades one kind for the other. */
+#define UVS__FLOW_REF (INT64_C(1) << 32)
+
 typedef struct {
   _Alignas(UVS__CACHE_LINE) _Atomic(uint64_t) counts[UVS__COUNTERS];
 } uvs__counter_set_t;

@@ -106,8 +106,10 @@ static inline bool uvs__engine_accepts(uvs__engine_t* engine) {
 
   if (status == UVS_STATE_RUNNING)
     return true;
-  if (status != UVS_STATE_SHUTDOWN || uvs__self.engine != engine)
+  if (status != UVS_STATE_SHUTDOWN)
     return false;
+  if (uvs__self.engine != engine)
+    return uvs__self.flow == engine;
 
   /* A libuv callback may run on a thread that has called itself finished. */
   return uvs__self.running != NULL ||

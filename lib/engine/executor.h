@@ -60,7 +60,8 @@ enum {
   UVS__EXECUTOR_USER_CLOSES = 1 << 3,
   UVS__EXECUTOR_FAST_PATH = 1 << 4, /* see submit/fast_path.h */
   UVS__EXECUTOR_LIMITED = 1 << 5,
-  UVS__EXECUTOR_BOUNDED = 1 << 6 /* by a queue_capacity of its own */
+  UVS__EXECUTOR_BOUNDED = 1 << 6, /* by a queue_capacity of its own */
+  UVS__EXECUTOR_DRAINS = 1 << 7   /* a host under UVS_DRAIN */
 };
 
 /* The parts of `refs`. Only a loop executor has strong references. Its thread

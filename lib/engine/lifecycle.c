@@ -35,13 +35,16 @@ static void raise_status(uvs__engine_t* engine, int32_t state, uint32_t bits) {
  * left. */
 static bool all_jobs_ended(uvs__engine_t* engine) {
   uint64_t ended = 0;
+  uint64_t refs;
 
   for (uvs__counter_t counter = UVS__EXECUTED; counter <= UVS__DISCARDED;
        counter++)
     ended += uvs__engine_total(engine, counter);
 
-  if (uvs__engine_total(engine, UVS__WORK_REFS) != 0 &&
-      !uvs__engine_given_up(engine))
+  refs = uvs__engine_total(engine, UVS__WORK_REFS);
+  if (uvs__engine_aborted(engine))
+    refs %= UVS__FLOW_REF;
+  if (refs != 0 && !uvs__engine_given_up(engine))
     return false;
   return uvs__engine_total(engine, UVS__ENQUEUED) == ended;
 }

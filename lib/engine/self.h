@@ -1,5 +1,5 @@
 /* What the calling thread is to the library. On a thread of the user's, only
- * `calling`, `context`, `task` and `cancel_flag` are ever set. */
+ * `calling`, `context`, `flow`, `task` and `cancel_flag` are ever set. */
 #ifndef UVS_ENGINE_SELF_H
 #define UVS_ENGINE_SELF_H
 
@@ -23,7 +23,8 @@ typedef struct {
   /* The runner that reports read: a loop executor's while that runs its jobs,
    * and otherwise `runner`. */
   uvs__runner_t* calling;
-  uint64_t context; /* see uvs_context() */
+  uint64_t context;    /* see uvs_context() */
+  uvs__engine_t* flow; /* see engine/flow.h; or NULL */
 
   /* On any thread: what uvs_current_cancelled() asks, each of them or NULL. */
   const uvs_task_t* task;
@@ -47,6 +48,13 @@ static inline uvs__runner_t* uvs__self_set_calling(uvs__runner_t* runner) {
   uvs__runner_t* outer = uvs__self.calling;
 
   uvs__self.calling = runner;
+  return outer;
+}
+
+static inline uvs__engine_t* uvs__self_set_flow(uvs__engine_t* engine) {
+  uvs__engine_t* outer = uvs__self.flow;
+
+  uvs__self.flow = engine;
   return outer;
 }
 

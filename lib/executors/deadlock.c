@@ -1,5 +1,6 @@
 #include "executors/deadlock.h"
 
+#include "engine/flow.h"
 #include "executors/loop.h"
 
 typedef struct {
@@ -73,7 +74,8 @@ static bool waits_for_loop(uvs_executor_t* executor, void* wait) {
 
 bool uvs__would_deadlock(const uvs__engine_t* engine,
                          uvs__wait_for_t wait_for) {
-  wait_t wait = {engine, wait_for};
+  bool drains = uvs__engine_drains(engine) && !uvs__engine_aborted(engine);
+  wait_t wait = {engine, drains ? UVS__WAIT_FOR_CLOSE : wait_for};
 
   return uvs__bindings_any_here(waits_for_loop, &wait);
 }

@@ -166,6 +166,7 @@ static void leave_loop(uvs__loop_t* loop) {
 static void on_wakeup(uvs__uv_message_t* message, int unused) {
   uvs__loop_t* loop = UVS__CONTAINER_OF(message, uvs__loop_t, wakeup.message);
   uvs__engine_t* engine = loop->executor.engine;
+  uvs__engine_t* outer_flow;
   uvs__runner_t* outer;
   uint64_t now;
 
@@ -184,7 +185,9 @@ static void on_wakeup(uvs__uv_message_t* message, int unused) {
     serve_engine(engine, loop->runner.now);
   uvs__expire_jobs(&loop->expiry, now);
   outer = uvs__self_set_calling(&loop->runner);
+  outer_flow = uvs__flow_enter(engine);
   run_loop_jobs(loop);
+  uvs__self_set_flow(outer_flow);
   uvs__self_set_calling(outer);
 
   if (is_drained(loop))
@@ -356,7 +359,8 @@ void uvs__loop_init(uvs__loop_t* loop,
       &ops,
       engine,
       UVS__EXECUTOR_HAS_LOOP |
-          (role == UVS__ATTACHED_LOOP ? UVS__EXECUTOR_USER_CLOSES : 0));
+          (role == UVS__ATTACHED_LOOP ? UVS__EXECUTOR_USER_CLOSES : 0) |
+          (uvs__engine_drains(engine) ? UVS__EXECUTOR_DRAINS : 0));
   loop->role = role;
   loop->entry.executor = &loop->executor;
   uvs__queue_init(&loop->mailbox.queue, UVS__PLACE_MAILBOX);

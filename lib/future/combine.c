@@ -1,5 +1,4 @@
 /* Futures that follow others: all, all_ok, any, timeout and shield. */
-#include "base/alloc.h"
 #include "future/future.h"
 #include "submit/submit.h"
 
@@ -85,6 +84,7 @@ static int group_new(group_t** made,
   for (size_t i = 0; i < count; i++) {
     group->inputs[i] = (input_t){{.notify = notify}, group, inputs[i]};
     uvs_future_retain(inputs[i]);
+    uvs__future_add_to_flow(&group->future, inputs[i]->flow);
   }
 
   *made = group;
@@ -237,6 +237,7 @@ int uvs_future_timeout(uvs_future_t** limited,
   if (err != 0)
     return err;
 
+  uvs__future_add_to_flow(&group->future, executor->engine);
   group->timer.label = "timeout";
   group->timer.reply_to = executor;
   /* It must not queue behind the very backlog that it guards against. */
@@ -250,7 +251,7 @@ int uvs_future_timeout(uvs_future_t** limited,
                    UVS__JOB_ENDS_AT_SHUTDOWN);
   if (err != 0) {
     uvs_future_release(source);
-    uvs__free(group);
+    uvs__future_discard(&group->future);
     return err;
   }
 

@@ -1,5 +1,4 @@
 /* The future of a timer. */
-#include "base/alloc.h"
 #include "future/future.h"
 
 typedef struct {
@@ -38,11 +37,12 @@ int uvs_future_delay(uvs_future_t** future,
   if (delay == NULL)
     return UV_ENOMEM;
 
+  uvs__future_add_to_flow(&delay->future, executor->engine);
   delay->timer.label = "delay";
   delay->timer.reply_to = executor;
   err = uvs_schedule(executor, &delay->timer, NULL, on_delay_over, delay_ms);
   if (err != 0) {
-    uvs__free(delay);
+    uvs__future_discard(&delay->future);
     return err;
   }
 

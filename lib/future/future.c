@@ -22,6 +22,12 @@ void* uvs__future_new(size_t size,
   return future;
 }
 
+void uvs__future_discard(uvs_future_t* future) {
+  if (future->flow != NULL)
+    uvs__release(&future->flow->refs);
+  uvs__free(future);
+}
+
 const uvs_future_options_t* uvs__future_options(
     const uvs_future_options_t* options) {
   static const uvs_future_options_t defaults = {0};
@@ -132,7 +138,7 @@ void uvs_future_release(uvs_future_t* future) {
       free_forward(future->forward, &unused);
 
     free_value(future);
-    uvs__free(future);
+    uvs__future_discard(future);
   }
 }
 

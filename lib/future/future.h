@@ -15,6 +15,7 @@
 
 #include "base/list.h"
 #include "base/spinlock.h"
+#include "engine/flow.h"
 #include "uvsched.h"
 
 typedef struct {
@@ -67,6 +68,9 @@ struct uvs_future_s {
 
   uvs__forward_t* forward; /* or NULL; forward.c writes it and `forwards` */
 
+  /* A reference to the engine that drains its continuations, or NULL. */
+  uvs__engine_t* flow;
+
   /* An executor's id, or 0 if that could be anywhere. It no longer holds once
    * the future `forwards`. */
   uint64_t settles_on;
@@ -83,6 +87,8 @@ struct uvs_promise_s {
 
 /* `size` bytes, zeroed past the uvs_future_t. */
 void* uvs__future_new(size_t size, const uvs__future_kind_t* kind, size_t refs);
+/* Frees one that no other thread knows of, whatever its references. */
+void uvs__future_discard(uvs_future_t* future);
 /* A release that leaves the freeing to its caller. */
 void uvs__future_drop(uvs_future_t* future, uvs__list_t* unused);
 
@@ -156,6 +162,15 @@ static inline void uvs__future_bind(uvs_future_t* future,
                                     bool keeps_loop) {
   future->settles_on = executor_id;
   future->keeps_loop = keeps_loop;
+}
+
+/* Likewise. The first engine that drains counts; `engine` may be NULL. */
+static inline void uvs__future_add_to_flow(uvs_future_t* future,
+                                           uvs__engine_t* engine) {
+  if (future->flow == NULL && uvs__engine_drains(engine)) {
+    uvs__retain(&engine->refs);
+    future->flow = engine;
+  }
 }
 
 static inline void uvs__future_mark_cancelled(uvs_future_t* future) {

@@ -5,7 +5,6 @@
  * future settles once no range is left to begin and no task is in the middle of
  * a run. It does not wait for a task that is queued, which has nothing to do.
  */
-#include "base/alloc.h"
 #include "executors/current.h"
 #include "executors/limited.h"
 #include "future/future.h"
@@ -262,6 +261,7 @@ int uvs_parallel_for(uvs_future_t** future,
   if (loop == NULL)
     return UV_ENOMEM;
 
+  uvs__future_add_to_flow(&loop->future, executor->engine);
   loop->executor = executor;
   loop->cb = cb;
   loop->arg = arg;

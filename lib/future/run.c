@@ -3,7 +3,6 @@
  * It settles as soon as the function returns, so that the outcome does not wait
  * for the submitter's loop. The task's `done` settles it if the function never
  * did, and is a safe place for the continuations whose executor has gone. */
-#include "base/alloc.h"
 #include "engine/executor.h"
 #include "future/future.h"
 #include "job/runner.h"
@@ -97,13 +96,14 @@ int uvs_future_run_ex(uvs_future_t** future,
   run->task.expire_ms = options->expire_ms;
   run->cb = cb;
   run->free_arg = options->free_arg;
+  uvs__future_add_to_flow(&run->future, executor->engine);
   if (executor == uvs_current())
     uvs__future_bind(
         &run->future, executor->id, !uvs__executor_private(executor));
 
   err = uvs_submit(executor, &run->task, call_function, on_function_done);
   if (err != 0) {
-    uvs__free(run);
+    uvs__future_discard(&run->future);
     return err;
   }
 

@@ -12,7 +12,6 @@
  *
  * A shutdown ends a deferred task early, and leaves it idle. If it is then
  * made ready elsewhere, it is called there, marked as cancelled. */
-#include "base/alloc.h"
 #include "executors/current.h"
 #include "future/future.h"
 #include "submit/submit.h"
@@ -38,6 +37,7 @@ typedef struct {
    * for the executor. */
   uint32_t expire_ms;
   uint64_t expires_at;
+  uvs__engine_t* flow; /* a flow reference until `cb` has returned, or NULL */
 } then_t;
 
 static const char unlabelled[] = "continuation";
@@ -85,12 +85,15 @@ static void finish_call(uvs__worklist_t* worklist, int status) {
   uvs__future_conclude(&then->future, status, worklist);
   leave_queue(then, worklist);
   uvs_future_release(then->source);
+  if (then->flow != NULL)
+    uvs__flow_unref(then->flow);
   uvs_future_release(&then->future);
   uvs__worklist_spread(worklist);
 }
 
 static int call(then_t* then, const uvs__worklist_t* worklist) {
   const _Atomic(bool)* outer;
+  uvs__engine_t* outer_flow;
   uintptr_t own_function;
   uint64_t own_context;
   int status;
@@ -105,7 +108,9 @@ static int call(then_t* then, const uvs__worklist_t* worklist) {
   outer = uvs__self_set_cancel_flag(&then->future.cancelled);
   own_context = uvs__context_swap(then->context);
   own_function = uvs__function_swap((uintptr_t) then->cb);
+  outer_flow = uvs__flow_enter(then->flow);
   status = then->cb(&then->future, then->source, then->task.data);
+  uvs__self_set_flow(outer_flow);
   uvs__function_swap(own_function);
   uvs__context_swap(own_context);
   uvs__self_set_cancel_flag(outer);
@@ -287,6 +292,16 @@ static void cancel_then(uvs_future_t* future, uvs__worklist_t* worklist) {
 static const uvs__future_kind_t then_kind = {.cancel = cancel_then,
                                              .has_function = true};
 
+static void enter_flow(then_t* then) {
+  uvs_future_t* future = &then->future;
+
+  uvs__future_add_to_flow(future, then->task.reply_to->engine);
+  uvs__future_add_to_flow(future, then->source->flow);
+  uvs__future_add_to_flow(future, uvs__self.flow);
+  if (future->flow != NULL && uvs__flow_try_ref(future->flow))
+    then->flow = future->flow;
+}
+
 int uvs_future_then_ex(uvs_future_t** next,
                        uvs_future_t* source,
                        uvs_executor_t* executor,
@@ -322,10 +337,13 @@ int uvs_future_then_ex(uvs_future_t** next,
   atomic_init(&then->state, IDLE);
 
   uvs_future_retain(source);
+  enter_flow(then);
   err = attach(then);
   if (err != 0) {
+    if (then->flow != NULL)
+      uvs__flow_unref(then->flow);
     uvs_future_release(source);
-    uvs__free(then);
+    uvs__future_discard(&then->future);
     return err;
   }
 

@@ -4,14 +4,19 @@ static int ref_loop(uvs_executor_t* executor,
                     uvs__job_t* job,
                     bool may_be_weak,
                     unsigned weak_flag) {
+  uvs__engine_t* engine = executor->engine;
+  bool drains = (executor->traits & UVS__EXECUTOR_DRAINS) != 0;
   int result;
 
-  if (executor->engine != NULL && !uvs__engine_accepts(executor->engine))
+  if (engine != NULL &&
+      !(drains ? uvs__flow_try_ref(engine) : uvs__engine_accepts(engine)))
     return UV_ESHUTDOWN;
 
   result = executor->ops->loop->retain(executor, may_be_weak);
   if (result > 0)
     job->flags |= weak_flag;
+  if (result < 0 && drains)
+    uvs__flow_unref(engine);
   return result < 0 ? result : 0;
 }
 
@@ -82,12 +87,14 @@ void uvs__unref_reply(uvs_executor_t* reply,
     uvs__unref_work(reply, 0);
     uvs__engine_unref_work(engine);
   } else {
-    reply->ops->loop->release(reply, flags & UVS__JOB_WEAK_REPLY_REF);
+    uvs__unref_loop(reply, flags & UVS__JOB_WEAK_REPLY_REF);
   }
 
   if (flags & UVS__JOB_FOREIGN_REPLY) {
     uvs__refs_t* pin = uvs__pin(origin->host);
 
+    if (flags & UVS__JOB_FLOW_REPLY)
+      uvs__flow_unref(origin);
     uvs__executor_unref(origin->host, UVS__WEAK_REF);
     uvs__unpin(pin);
   }
@@ -124,6 +131,10 @@ static int ref_reply(uvs__job_t* job, bool may_be_weak) {
     return UV_ESHUTDOWN;
   }
   job->flags |= UVS__JOB_FOREIGN_REPLY;
+  if (uvs__engine_drains(origin)) {
+    uvs__flow_ref(origin);
+    job->flags |= UVS__JOB_FLOW_REPLY;
+  }
   return 0;
 }
 

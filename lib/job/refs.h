@@ -9,11 +9,14 @@
  * another thread: the loop's thread could not know that it has to end it.
  *
  * A reply that leaves its scheduler is foreign. It has a weak reference to the
- * host too, as a scheduler's close callback comes after every `done`. */
+ * host too, as a scheduler's close callback comes after every `done`.
+ *
+ * Under UVS_DRAIN, a foreign reply and each reference to the host come with a
+ * flow reference. */
 #ifndef UVS_JOB_REFS_H
 #define UVS_JOB_REFS_H
 
-#include "engine/engine.h"
+#include "engine/flow.h"
 
 /* Takes all the references that the job needs, or none. */
 int uvs__job_ref_executors(uvs__job_t* job, bool may_wait_for_ever);
@@ -39,13 +42,19 @@ static inline void uvs__unpin(uvs__refs_t* pin) {
     uvs__release(pin);
 }
 
+static inline void uvs__unref_loop(uvs_executor_t* executor, bool weak) {
+  if (executor->traits & UVS__EXECUTOR_DRAINS)
+    uvs__flow_unref(executor->engine);
+  executor->ops->loop->release(executor, weak);
+}
+
 void uvs__unref_counted(uvs_executor_t* executor, unsigned flags);
 
 /* These two need a pin. They take the job's flags, as the job may be gone. */
 
 static inline void uvs__unref_work(uvs_executor_t* executor, unsigned flags) {
   if (!uvs__executor_private(executor))
-    executor->ops->loop->release(executor, flags & UVS__JOB_WEAK_WORK_REF);
+    uvs__unref_loop(executor, flags & UVS__JOB_WEAK_WORK_REF);
   else if (executor->traits & UVS__EXECUTOR_COUNTS_REFS)
     uvs__unref_counted(executor, flags);
 }

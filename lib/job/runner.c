@@ -137,7 +137,10 @@ static void run_done(uvs__runner_t* runner, uvs__job_t* job) {
   if (done != NULL && !given_up(runner->call.executor)) {
     enter_callback(
         runner, runner->call.executor, label, (uintptr_t) done, context);
-    done(task, status);
+    if (runner->call.flags & UVS__JOB_FLOW_REPLY)
+      uvs__flow_call_done(runner->call.origin, done, task, status);
+    else
+      done(task, status);
     leave_callback(runner);
   }
   uvs__timings_pause(runner->timings);

@@ -20,6 +20,13 @@ static void unlink_timer(uvs__timer_queue_t* timers, uvs__job_t* job) {
   uvs__list_remove(&job->executor->timers, &job->link);
 }
 
+/* A service's job and a future's both end at a shutdown. They are told apart
+ * by the work, which only a service's has. */
+static bool continues_a_flow(const uvs__job_t* job) {
+  return !(job->flags & UVS__JOB_REPEATS) &&
+         (!(job->flags & UVS__JOB_ENDS_AT_SHUTDOWN) || job->work == NULL);
+}
+
 bool uvs__timer_refused(const uvs__job_t* job) {
   const uvs__engine_t* engine = job->executor->engine;
   bool closing = uvs__executor_closed(job->executor);
@@ -30,6 +37,8 @@ bool uvs__timer_refused(const uvs__job_t* job) {
     return false;
   /* A limited executor's, on which accepted tasks depend. */
   if (job->flags & UVS__JOB_WAITER)
+    return uvs__engine_aborted(engine);
+  if (!closing && uvs__engine_drains(engine) && continues_a_flow(job))
     return uvs__engine_aborted(engine);
   return (job->flags & (UVS__JOB_REPEATS | UVS__JOB_ENDS_AT_SHUTDOWN)) ||
          !(engine->config.options.flags & UVS_FINISH_DELAYED) ||

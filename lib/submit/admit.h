@@ -47,8 +47,22 @@ static inline int uvs__admit_with_permit(uvs__job_t* job, int err) {
   return 0;
 }
 
-/* A thread's own work goes on during a shutdown. */
+/* The work reference keeps an abort from ending the threads meanwhile. */
+static inline int uvs__take_permit_for_flow(uvs__engine_t* engine) {
+  int err = uvs__engine_ref_work(engine);
+
+  if (err != 0)
+    return err;
+
+  err = uvs__capacity_take(&engine->capacity, true);
+  uvs__engine_unref_work(engine);
+  return err;
+}
+
+/* A thread's own work goes on during a shutdown, and so does a flow. */
 static inline int uvs__take_permit(uvs__engine_t* engine) {
+  if (uvs__self.flow == engine)
+    return uvs__take_permit_for_flow(engine);
   return uvs__capacity_take(
       &engine->capacity,
       uvs__self.engine == engine && uvs__engine_accepts(engine));

@@ -23,7 +23,8 @@ static inline bool uvs__reply_is_fast(const uvs__engine_t* engine,
                                       uvs_executor_t* reply) {
   return (reply == engine->host ||
           (reply->engine == NULL && !uvs__executor_closed(reply))) &&
-         !engine->config.may_evict && uvs__loop_runs_here(uvs__loop_of(reply));
+         engine->config.fast_replies &&
+         uvs__loop_runs_here(uvs__loop_of(reply));
 }
 
 /* For a post from one of the pool's own threads. False, with nothing done, if

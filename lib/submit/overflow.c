@@ -138,7 +138,7 @@ static int apply_policy(uvs__job_t* job) {
     return discard_oldest(job);
   if (policy != UVS_FULL_CALLER_RUNS || job->executor != engine->pool)
     return UV_EAGAIN;
-  if (!uvs__engine_running(engine))
+  if (!uvs__engine_running(engine) && uvs__self.flow != engine)
     return UV_ESHUTDOWN;
 
   uvs__engine_count(engine, UVS__ENQUEUED, 1);

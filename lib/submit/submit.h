@@ -20,7 +20,8 @@ int uvs__submit_request(uvs_executor_t* executor,
 /* Accepts a task now, to be queued later: after `delay_ms`, or if that is
  * UVS_FOREVER, once uvs_reschedule() gives it a delay. Then nothing can refuse
  * it. It counts as a timer only while it has a delay. `flags` may have:
- *   UVS__JOB_ENDS_AT_SHUTDOWN  UVS_FINISH_DELAYED does not wait for it
+ *   UVS__JOB_ENDS_AT_SHUTDOWN  UVS_FINISH_DELAYED does not wait for it, nor
+ *                              does UVS_DRAIN if it has `work`
  *   UVS__JOB_REPEATS           each time `work` returns 0, it waits again */
 int uvs__defer(uvs_executor_t* executor,
                uvs_task_t* task,
