@@ -37,6 +37,7 @@ add_library(uvsched
   engine/lifecycle.c
   engine/option.c
   engine/self.c
+  job/blocked.c
   job/cancel.c
   job/complete.c
   job/context.c
@@ -93,6 +94,7 @@ add_library(uvsched
   future/delay.c
   future/forward.c
   future/future.c
+  future/join.c
   future/parallel_for.c
   future/promise.c
   future/run.c

@@ -24,7 +24,8 @@ UVS_EXTERN uvs_executor_t* uvs_current(void);
 /* This thread's private or attached loop, or NULL. A thread beyond the first M
  * may open its loop only now, and gets NULL if that fails. */
 UVS_EXTERN uv_loop_t* uvs_current_loop(void);
-/* This private thread's index, or -1. */
+/* This private thread's index, or -1. It is below `max_threads`, except on a
+ * spare thread of uvs_future_join(). */
 UVS_EXTERN int uvs_current_thread(void);
 
 /* One task at a time, in order, on any of the scheduler's threads. Any thread.

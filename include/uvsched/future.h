@@ -224,6 +224,23 @@ UVS_EXTERN uvs_future_t* uvs_future_input(const uvs_future_t* future,
  * under way. */
 UVS_EXTERN int uvs_future_wait(uvs_future_t* future, uint64_t timeout_ms);
 
+/* uvs_future_wait(), which a task of the pool or of a serial or limited
+ * executor may call too. While it waits, the scheduler may start one more
+ * thread, past `max_threads` if need be, so waiting for a sub-task cannot
+ * deadlock the pool. Such a spare thread has an index of `max_threads` or more,
+ * calls the hooks, and is always restarted. The task keeps its place in its own
+ * executor.
+ *
+ * A cancel of the calling task, or an abort, is passed on to `future`, and the
+ * wait goes on until that has settled. After an error `future` is as it was:
+ *   UV_EAGAIN  2048 joins wait already
+ *   UV_EBUSY   its function could never start: it needs the caller's thread,
+ *              the caller's serial executor, or a limited one whose places
+ *              would all be held by such joins
+ * If no other thread is left and none can be started, that error is returned.
+ */
+UVS_EXTERN int uvs_future_join(uvs_future_t* future, uint64_t timeout_ms);
+
 /* Ask it to end, and with it every future that it waits for. A promise's future
  * and a function that has not started fail with UV_ECANCELED. A running
  * function sees uvs_future_cancelled(), and what it returns stands. A

@@ -120,8 +120,8 @@ typedef struct {
   uint64_t reserved[2];
 } uvs_thread_info_t;
 
-/* Describe the first `capacity` threads. Returns `max_threads`, which may be
- * more, or an error. */
+/* Describe the first `capacity` threads. Returns how many there are, or an
+ * error. That is `max_threads`, and the spares that uvs_future_join() added. */
 UVS_EXTERN int uvs_sched_threads(uvs_sched_t* sched,
                                  uvs_thread_info_t* threads,
                                  size_t capacity);

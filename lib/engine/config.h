@@ -8,7 +8,10 @@
 #include "os/thread.h"
 #include "uvsched/sched.h"
 
-enum { UVS__MOST_THREADS = 1024 };
+enum {
+  UVS__MOST_THREADS = 1024,
+  UVS__MOST_JOINS = 2048 /* that wait at one time; each may add a thread */
+};
 
 typedef struct {
   uint32_t generation; /* of the process that made it */
@@ -40,6 +43,10 @@ void uvs__config_copy(uvs__config_t* to,
                       const char* name);
 /* Raises what is worth a warning in options that were accepted. */
 void uvs__config_warn(const uvs__config_t* config, const uvs_options_t* given);
+
+static inline size_t uvs__config_most_slots(const uvs__config_t* config) {
+  return (size_t) config->options.max_threads + UVS__MOST_JOINS;
+}
 
 /* Whether this is a forked child, which has none of the scheduler's threads,
  * and may have its locks for ever. */

@@ -37,7 +37,7 @@ typedef struct {
 } uvs__counter_set_t;
 
 typedef struct {
-  uvs__counter_set_t* per_thread;
+  uvs__counter_set_t** per_thread;
   /* No thread of this index or above has ever run. Sequentially consistent: it
    * is raised before anything is queued or counted there. */
   _Atomic(int32_t) high_water;
@@ -46,8 +46,14 @@ typedef struct {
 
 /* For zeroed memory. */
 static inline void uvs__counters_init(uvs__counters_t* counters,
-                                      uvs__counter_set_t* per_thread) {
+                                      uvs__counter_set_t** per_thread) {
   counters->per_thread = per_thread;
+}
+
+static inline void uvs__counters_add_set(uvs__counters_t* counters,
+                                         int index,
+                                         uvs__counter_set_t* set) {
+  counters->per_thread[index] = set;
 }
 
 static inline int32_t uvs__counters_high_water(
@@ -84,7 +90,7 @@ static inline uint64_t uvs__counters_total(const uvs__counters_t* counters,
   uint64_t total = atomic_load(&counters->shared.counts[counter]);
 
   for (int i = 0; i < uvs__counters_high_water(counters); i++)
-    total += atomic_load(&counters->per_thread[i].counts[counter]);
+    total += atomic_load(&counters->per_thread[i]->counts[counter]);
   return total;
 }
 

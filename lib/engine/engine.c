@@ -7,10 +7,9 @@ int uvs__engine_init(uvs__engine_t* engine,
                      uvs_executor_t* host,
                      void (*destroy)(uvs__refs_t* refs)) {
   const uvs_options_t* options = &engine->config.options;
-  size_t threads = (size_t) options->max_threads;
-  /* The pointers to the workers follow the counters in one block. */
-  uvs__counter_set_t* sets = uvs__calloc_aligned(
-      threads * (sizeof(uvs__counter_set_t) + sizeof(uvs_executor_t*)));
+  size_t slots = uvs__config_most_slots(&engine->config);
+  /* The table of workers follows that of the counters in one block. */
+  uvs__counter_set_t** sets = uvs__malloc(2 * slots * sizeof(void*));
   int err;
 
   if (sets == NULL)
@@ -21,13 +20,13 @@ int uvs__engine_init(uvs__engine_t* engine,
     goto fail_lifecycle;
   /* The pool's priority queue, and each thread's local queue and mailbox. */
   err = uvs__capacity_init(
-      &engine->capacity, options->queue_capacity, 1 + 2 * threads);
+      &engine->capacity, options->queue_capacity, 1 + 2 * slots);
   if (err != 0)
     goto fail_capacity;
 
   engine->pool = pool;
   engine->host = host;
-  engine->workers = (uvs_executor_t**) (void*) (sets + threads);
+  engine->workers = (uvs_executor_t**) (void*) (sets + slots);
   uvs__clock_init(&engine->clock, options->flags & UVS_MANUAL_CLOCK);
   uvs__counters_init(&engine->counters, sets);
   uvs__refs_init(&engine->refs, destroy);
@@ -36,7 +35,7 @@ int uvs__engine_init(uvs__engine_t* engine,
 fail_capacity:
   uvs__lifecycle_destroy(&engine->lifecycle);
 fail_lifecycle:
-  uvs__free_aligned(sets);
+  uvs__free(sets);
   return err;
 }
 
@@ -44,7 +43,7 @@ void uvs__engine_destroy(uvs__engine_t* engine) {
   uvs__cache_clear(&engine->tasks_to_lend);
   uvs__capacity_destroy(&engine->capacity);
   uvs__lifecycle_destroy(&engine->lifecycle);
-  uvs__free_aligned(engine->counters.per_thread);
+  uvs__free(engine->counters.per_thread);
 }
 
 void uvs__engine_set_worker(uvs__engine_t* engine,

@@ -15,7 +15,7 @@
 struct uvs__engine_s {
   uvs_executor_t* pool;
   uvs_executor_t* host;
-  uvs_executor_t** workers; /* max_threads of them */
+  uvs_executor_t** workers; /* one for each slot */
   uvs__clock_t clock;
   uvs__config_t config;
 

@@ -25,6 +25,8 @@ typedef struct {
   bool timer_armed;
   int32_t running; /* runs of the driver */
 
+  int32_t joining; /* of those runs, which wait for a task of this executor */
+
   bool drained;
   bool closed; /* the driver's last run has begun */
   uint64_t started;
@@ -329,6 +331,22 @@ static void limited_drained(uvs_executor_t* executor) {
 
 int32_t uvs__limited_concurrency(uvs_executor_t* executor) {
   return limited_of(executor)->concurrency;
+}
+
+bool uvs__limited_begin_join(uvs_executor_t* executor) {
+  limited_t* limited = lock_limited(executor);
+  bool may = limited->joining < limited->concurrency - 1;
+
+  limited->joining += may;
+  unlock_limited(limited);
+  return may;
+}
+
+void uvs__limited_end_join(uvs_executor_t* executor) {
+  limited_t* limited = lock_limited(executor);
+
+  limited->joining--;
+  unlock_limited(limited);
 }
 
 /* ---- Making one ---------------------------------------------------------- */

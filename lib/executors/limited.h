@@ -21,4 +21,9 @@ int uvs__limited_create(uvs_executor_t** executor,
 /* INT32_MAX if it has no such limit. */
 int32_t uvs__limited_concurrency(uvs_executor_t* executor);
 
+/* Around a join in one of its tasks for another of them. False if every place
+ * would then be held by such a join, so that none of them could end. */
+bool uvs__limited_begin_join(uvs_executor_t* executor);
+void uvs__limited_end_join(uvs_executor_t* executor);
+
 #endif

@@ -9,7 +9,7 @@ static int slots_in_use(const uvs__pool_t* pool) {
 }
 
 static uvs__queue_t* local_queue_of(const uvs__pool_t* pool, int index) {
-  return &pool->threads->all[index].local_queue;
+  return &pool->threads->all[index]->local_queue;
 }
 
 void uvs__pool_put(uvs__pool_t* pool, uvs__job_t* job) {
@@ -61,6 +61,28 @@ uvs__job_t* uvs__pool_pop_priority(uvs__pool_t* pool, unsigned level) {
   job = uvs__queue_pop(&pool->priority_queue, level);
   uvs__queue_unlock(&pool->priority_queue);
   return job;
+}
+
+void uvs__pool_promote(uvs__pool_t* pool, uvs__job_t* job) {
+  uvs__queue_t* local = uvs__self.local_queue;
+  bool found;
+
+  uvs__queue_lock(local);
+  found = uvs__job_place(job) == local->place;
+  if (found) {
+    uvs__queue_unlink(local, job, UVS__LEVEL_NORMAL);
+    uvs__job_set_place(job, UVS__PLACE_ARRIVING);
+  }
+  uvs__queue_unlock(local);
+  if (!found)
+    return;
+
+  uvs__queue_lock(&pool->priority_queue);
+  uvs__queue_prepend(&pool->priority_queue, job);
+  uvs__queue_unlock(&pool->priority_queue);
+  /* An abort or an idle thread may have missed it between the queues. */
+  uvs__recheck_abort(pool->executor.engine);
+  uvs__pool_notify(pool);
 }
 
 /* Few jobs while they are slow, so that they start nearly in order. */

@@ -4,7 +4,8 @@
  * all of them into its local queue, and what its tasks submit goes straight
  * there. Any thread may steal from a local queue, so nothing waits behind a
  * stuck thread. Jobs of other priorities share one queue and leave it one at a
- * time, which keeps priority strict.
+ * time, which keeps priority strict. The jobs that a join waits for go there
+ * too, so that joins end before others begin.
  *
  * If no thread is left and none can be started, tasks and timers end with
  * UV_ESRCH. Posts and `done`s cannot fail, so the host loop runs them. */
@@ -116,6 +117,10 @@ static inline uvs__job_t* uvs__pool_pop_local(uvs__pool_t* pool,
   uvs__queue_unlock(local);
   return job;
 }
+
+/* If the job is in the calling thread's local queue, puts it ahead of all of
+ * normal priority. */
+void uvs__pool_promote(uvs__pool_t* pool, uvs__job_t* job);
 
 /* Takes the oldest jobs of the first thread after `previous` that has any,
  * and returns that thread's index; or -1. */

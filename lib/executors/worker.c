@@ -78,9 +78,10 @@ void uvs__worker_init(uvs__worker_t* worker, uvs__thread_t* thread) {
       .ensure_thread = worker_ensure_thread};
   uvs__engine_t* engine = thread->threads->engine;
   const uvs_options_t* options = &engine->config.options;
-  bool may_retire = options->keep_alive_ms != UVS_OFF &&
-                    (thread->index >= options->threads ||
-                     (options->flags & UVS_CORE_TIMEOUT));
+  bool may_retire =
+      uvs__thread_is_spare(thread) || (options->keep_alive_ms != UVS_OFF &&
+                                       (thread->index >= options->threads ||
+                                        (options->flags & UVS_CORE_TIMEOUT)));
 
   uvs__executor_init(&worker->executor,
                      &ops,

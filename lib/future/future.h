@@ -45,6 +45,11 @@ typedef struct {
   void (*drop_inputs)(uvs_future_t* future, uvs__list_t* unused);
   /* Optional: whether its executor wants it to end. */
   bool (*aborted)(const uvs_future_t* future);
+  /* Optional: the task that calls its function. */
+  uvs_task_t* (*task)(uvs_future_t* future);
+  /* Optional: a continuation's source. It needs the future pending and locked.
+   */
+  uvs_future_t* (*source)(uvs_future_t* future);
   bool has_function;
 } uvs__future_kind_t;
 
@@ -74,6 +79,7 @@ struct uvs_future_s {
   /* An executor's id, or 0 if that could be anywhere. It no longer holds once
    * the future `forwards`. */
   uint64_t settles_on;
+  uint64_t runs_on; /* the id of its function's executor, or 0 */
   uvs__list_t watchers;
   uvs__list_t continuations; /* then.c links them; the first is called next */
   uvs__link_t link;          /* in worklist->cancelled, or about to be freed */
@@ -122,6 +128,12 @@ bool uvs__future_watch(uvs_future_t* future, uvs__watcher_t* watcher);
 /* False if it has settled: the watcher is or was notified, and is not touched.
  */
 bool uvs__future_unwatch(uvs_future_t* future, uvs__watcher_t* watcher);
+
+/* Blocks until it has settled. If `cancellable`, which is for a private thread,
+ * uvs_current_cancelled() ends that with UV_ECANCELED. */
+int uvs__future_block(uvs_future_t* future,
+                      uint64_t deadline,
+                      bool cancellable);
 
 /* Everything but the continuations to call inline. */
 void uvs__worklist_spread(uvs__worklist_t* worklist);

@@ -207,8 +207,13 @@ static void cancel_parallel_for(uvs_future_t* future,
   update_loop((parallel_for_t*) future, 0, UV_ECANCELED, worklist);
 }
 
-static const uvs__future_kind_t parallel_for_kind = {.cancel =
-                                                         cancel_parallel_for};
+static uvs_task_t* first_range_task(uvs_future_t* future) {
+  return &((parallel_for_t*) future)->tasks[0].task;
+}
+
+static const uvs__future_kind_t parallel_for_kind = {
+    .cancel = cancel_parallel_for,
+    .task = first_range_task};
 
 static int width_of(uvs_executor_t* executor) {
   const uvs_options_t* options;
@@ -262,6 +267,7 @@ int uvs_parallel_for(uvs_future_t** future,
     return UV_ENOMEM;
 
   uvs__future_add_to_flow(&loop->future, executor->engine);
+  loop->future.runs_on = executor->id;
   loop->executor = executor;
   loop->cb = cb;
   loop->arg = arg;

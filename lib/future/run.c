@@ -70,8 +70,13 @@ static bool run_aborted(const uvs_future_t* future) {
   return uvs_cancelled(&((const run_t*) future)->task) != 0;
 }
 
+static uvs_task_t* task_of_run(uvs_future_t* future) {
+  return &((run_t*) future)->task;
+}
+
 static const uvs__future_kind_t run_kind = {.cancel = cancel_run,
                                             .aborted = run_aborted,
+                                            .task = task_of_run,
                                             .has_function = true};
 
 int uvs_future_run_ex(uvs_future_t** future,
@@ -94,6 +99,7 @@ int uvs_future_run_ex(uvs_future_t** future,
   run->task.label = options->label != NULL ? options->label : "future";
   run->task.priority = options->priority;
   run->task.expire_ms = options->expire_ms;
+  run->future.runs_on = executor->id;
   run->cb = cb;
   run->free_arg = options->free_arg;
   uvs__future_add_to_flow(&run->future, executor->engine);

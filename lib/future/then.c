@@ -14,6 +14,7 @@
  * made ready elsewhere, it is called there, marked as cancelled. */
 #include "executors/current.h"
 #include "future/future.h"
+#include "job/blocked.h"
 #include "submit/submit.h"
 
 /* Whoever sets the second of these bits sees to the call. */
@@ -287,9 +288,20 @@ static void cancel_then(uvs_future_t* future, uvs__worklist_t* worklist) {
   if (!future->forwards)
     uvs__future_cancel(((then_t*) future)->source, worklist);
   uvs__unlock(&future->lock);
+  uvs__blocked_wake_cancelled();
+}
+
+static uvs_task_t* task_of_then(uvs_future_t* future) {
+  return &((then_t*) future)->task;
+}
+
+static uvs_future_t* source_of_then(uvs_future_t* future) {
+  return ((then_t*) future)->source;
 }
 
 static const uvs__future_kind_t then_kind = {.cancel = cancel_then,
+                                             .task = task_of_then,
+                                             .source = source_of_then,
                                              .has_function = true};
 
 static void enter_flow(then_t* then) {
@@ -325,6 +337,7 @@ int uvs_future_then_ex(uvs_future_t** next,
                    executor->id,
                    !uvs__executor_private(executor) &&
                        uvs__loop_owned_here(uvs__loop_of(executor)));
+  then->future.runs_on = executor->id;
   then->task.data = arg;
   then->task.label = options->label != NULL ? options->label : unlabelled;
   then->task.priority = options->priority;

@@ -1,5 +1,6 @@
 #include "job/cancel.h"
 
+#include "job/blocked.h"
 #include "job/expiry.h"
 #include "job/timer.h"
 #include "uvsched/work.h"
@@ -101,35 +102,22 @@ int uvs_cancel(uvs_task_t* task) {
       case UVS__RUNNING:
         if (!uvs__job_swap(job, state, state | UVS__CANCEL_REQUESTED))
           break;
-        return state == UVS__MOVING ? 0 : UV_EBUSY;
+        if (state == UVS__MOVING)
+          return 0;
+        uvs__blocked_wake_cancelled();
+        return UV_EBUSY;
       default:
         return UV_EBUSY;
     }
   }
 }
 
-/* The thread is asked first, here and below: a post or an abandoned task has no
- * job left. */
+/* The thread is asked first: a post or an abandoned task has no job left. */
 int uvs_cancelled(const uvs_task_t* task) {
-  const uvs__job_t* job;
-  uint8_t state;
-
-  if (task == NULL)
-    return 0;
-  if (uvs__engine_aborted(uvs__self.engine))
-    return 1;
-
-  job = (const void*) task->private_;
-  state = uvs__job_state(job);
-  return (state & UVS__CANCEL_REQUESTED) != 0 ||
-         (state == UVS__RUNNING && uvs__engine_aborted(job->executor->engine));
+  return task != NULL &&
+         (uvs__engine_aborted(uvs__self.engine) || uvs__task_cancelled(task));
 }
 
 int uvs_current_cancelled(void) {
-  const _Atomic(bool)* flag = uvs__self.cancel_flag;
-
-  /* Relaxed: the flag carries no data. */
-  return uvs__engine_aborted(uvs__self.engine) ||
-         (flag != NULL && atomic_load_explicit(flag, memory_order_relaxed)) ||
-         uvs_cancelled(uvs__self.task);
+  return uvs__thread_cancelled(&uvs__self);
 }

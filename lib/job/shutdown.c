@@ -1,5 +1,6 @@
 #include "job/shutdown.h"
 
+#include "job/blocked.h"
 #include "job/timer.h"
 #include "uvsched/executor.h"
 
@@ -26,6 +27,7 @@ void uvs__engine_abort(uvs__engine_t* engine, uvs__job_t* on_abort) {
   /* The waiters go first, as the emptied queue would otherwise serve them. */
   cancel_timers_and_waiters(engine);
   uvs__cancel_all_queued(engine);
+  uvs__blocked_wake_cancelled();
 }
 
 int uvs__executor_close(uvs_executor_t* executor, uvs_close_cb cb, void* arg) {

@@ -92,7 +92,7 @@ static void read_usage(uvs__snapshot_t* snapshot, uvs__runtime_t* runtime) {
   row_t cpu = {"scheduler.threads.cpu_us", 0, "CPU time of the threads."};
 
   for (int i = 0; i < uvs__engine_high_water(&runtime->engine); i++) {
-    uvs__spent_t spent = uvs__usage_read(&runtime->threads.all[i].usage);
+    uvs__spent_t spent = uvs__usage_read(&runtime->threads.all[i]->usage);
 
     busy.value += spent.busy_ns / UVS__US;
     cpu.value += spent.cpu_ns / UVS__US;
@@ -160,8 +160,10 @@ static void read_timings(uvs__snapshot_t* snapshot, uvs__runtime_t* runtime) {
 
   uvs__refs_init(&totals->refs, free_totals);
   for (int i = 0; i < uvs__engine_high_water(&runtime->engine); i++) {
-    uvs__histogram_add(&totals->wait, &runtime->timings[i].wait);
-    uvs__histogram_add(&totals->run, &runtime->timings[i].run);
+    uvs__timings_t* timings = runtime->threads.all[i]->runner.timings;
+
+    uvs__histogram_add(&totals->wait, &timings->wait);
+    uvs__histogram_add(&totals->run, &timings->run);
   }
 
   uvs__snapshot_add(snapshot,
@@ -201,7 +203,7 @@ void uvs__catalog_read(uvs__snapshot_t* snapshot, uvs__runtime_t* runtime) {
                 lag / UVS__US,
                 "How late the host loop ran the watchdog's timer."});
   uvs__loop_metrics_read(snapshot, runtime);
-  if (runtime->timings != NULL)
+  if (runtime->engine.config.options.flags & UVS_TIMINGS)
     read_timings(snapshot, runtime);
   read_backlogs(snapshot, &runtime->engine);
 }

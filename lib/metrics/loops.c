@@ -80,7 +80,7 @@ void uvs__loop_metrics_read(uvs__snapshot_t* snapshot,
 
   read_host_loop(snapshot, &runtime->host_check);
   for (int i = 0; i < uvs__engine_high_water(engine); i++) {
-    uvs__spent_t spent = uvs__usage_read(&runtime->threads.all[i].usage);
+    uvs__spent_t spent = uvs__usage_read(&runtime->threads.all[i]->usage);
 
     /* A pool may add hundreds of threads that never use a loop. */
     if (i < engine->config.options.threads || spent.has_used_loop)

@@ -36,8 +36,10 @@ uvs_stats_t uvs__stats_read(uvs__runtime_t* runtime) {
   stats.queue_depth = uvs__capacity_depth(&engine->capacity);
   stats.timers = count_timers(&runtime->pool.timers);
   for (int i = 0; i < uvs__engine_high_water(engine); i++) {
-    stats.active_threads += runs_a_task(&runtime->threads.all[i]);
-    stats.timers += count_timers(&runtime->per_thread[i].worker.timers);
+    uvs__thread_t* thread = runtime->threads.all[i];
+
+    stats.active_threads += runs_a_task(thread);
+    stats.timers += count_timers(&uvs__per_thread_of(thread)->worker.timers);
   }
   if (stats.active_threads > stats.threads)
     stats.active_threads = stats.threads;

@@ -10,7 +10,7 @@ int uvs__capacity_init(uvs__capacity_t* capacity,
                        size_t most_queues) {
   int err;
 
-  capacity->queues = uvs__calloc(most_queues, sizeof(uvs__queue_t*));
+  capacity->queues = uvs__malloc(most_queues * sizeof(uvs__queue_t*));
   if (capacity->queues == NULL)
     return UV_ENOMEM;
 

@@ -54,7 +54,9 @@ static uvs__job_t* pop_from_pool(uvs__dispatcher_t* dispatcher,
                                  unsigned level) {
   uvs__job_t* job;
 
-  if (level != UVS__LEVEL_NORMAL)
+  if (level != UVS__LEVEL_NORMAL ||
+      (uvs__queue_levels(&dispatcher->pool->priority_queue) &
+       UVS__LEVEL_BIT(level)))
     return uvs__pool_pop_priority(dispatcher->pool, level);
 
   job = pop_local(dispatcher);

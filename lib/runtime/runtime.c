@@ -3,64 +3,77 @@
 #include "base/alloc.h"
 #include "runtime/thread.h"
 
-/* The timings follow the rest in one block. */
-static int allocate_per_thread(uvs__runtime_t* runtime) {
-  const uvs_options_t* options = &runtime->engine.config.options;
-  size_t count = (size_t) options->max_threads;
-  bool timed = (options->flags & UVS_TIMINGS) != 0;
+static int add_slot(uvs__threads_t* threads) {
+  bool timed = (threads->engine->config.options.flags & UVS_TIMINGS) != 0;
+  uvs__per_thread_t* each =
+      uvs__calloc_aligned(sizeof(*each) + (timed ? sizeof(uvs__timings_t) : 0));
 
-  runtime->per_thread =
-      uvs__calloc_aligned(count * (sizeof(uvs__per_thread_t) +
-                                   (timed ? sizeof(uvs__timings_t) : 0)));
-  if (runtime->per_thread == NULL)
+  if (each == NULL)
     return UV_ENOMEM;
 
-  if (timed)
-    runtime->timings = (uvs__timings_t*) (void*) (runtime->per_thread + count);
+  uvs__threads_add_slot(threads, &each->thread);
+  uvs__worker_init(&each->worker, &each->thread);
+  uvs__dispatcher_init(
+      &each->dispatcher, &each->worker, timed ? each->timings : NULL);
   return 0;
 }
 
 int uvs__runtime_init(uvs__runtime_t* runtime,
                       void (*destroy)(uvs__refs_t* refs)) {
   uvs__engine_t* engine = &runtime->engine;
-  int err = allocate_per_thread(runtime);
+  int err = uvs__engine_init(
+      engine, &runtime->pool.executor, &runtime->host.executor, destroy);
 
   if (err != 0)
     return err;
 
-  err = uvs__engine_init(
-      engine, &runtime->pool.executor, &runtime->host.executor, destroy);
-  if (err != 0)
-    goto fail_engine;
   err = uvs__threads_init(&runtime->threads, engine, uvs__thread_main);
-  if (err != 0)
-    goto fail_threads;
+  if (err != 0) {
+    uvs__engine_destroy(engine);
+    return err;
+  }
 
   uvs__idle_init(&runtime->threads.idle);
   uvs__pool_init(&runtime->pool, &runtime->threads);
   uvs__loop_init(&runtime->host, engine, UVS__HOST_LOOP);
   uvs__host_check_init(&runtime->host_check, &engine->config, &engine->clock);
-  for (int i = 0; i < engine->config.options.max_threads; i++) {
-    uvs__per_thread_t* each = &runtime->per_thread[i];
-
-    uvs__worker_init(&each->worker, &runtime->threads.all[i]);
-    uvs__dispatcher_init(
-        &each->dispatcher,
-        &each->worker,
-        runtime->timings != NULL ? &runtime->timings[i] : NULL);
-  }
-  return 0;
-
-fail_threads:
-  uvs__engine_destroy(engine);
-fail_engine:
-  uvs__free_aligned(runtime->per_thread);
+  for (int i = 0; err == 0 && i < engine->config.options.max_threads; i++)
+    err = add_slot(&runtime->threads);
+  if (err != 0)
+    uvs__runtime_destroy(runtime);
   return err;
 }
 
 void uvs__runtime_destroy(uvs__runtime_t* runtime) {
+  for (int i = 0; i < runtime->threads.table.slots; i++) {
+    uvs__parker_destroy(&runtime->threads.all[i]->parker);
+    uvs__free_aligned(uvs__per_thread_of(runtime->threads.all[i]));
+  }
   uvs__loop_destroy(&runtime->host);
   uvs__threads_destroy(&runtime->threads);
   uvs__engine_destroy(&runtime->engine);
-  uvs__free_aligned(runtime->per_thread);
+}
+
+int uvs__runtime_begin_join(void) {
+  uvs__threads_t* threads = uvs__thread_self()->threads;
+  int err = 0;
+
+  uvs__threads_lock(threads);
+  if (uvs__threads_joining(threads) == UVS__MOST_JOINS)
+    err = UV_EAGAIN;
+  else if (threads->table.slots == uvs__threads_limit(threads))
+    err = add_slot(threads);
+  if (err != 0) {
+    uvs__threads_unlock(threads);
+    return err;
+  }
+
+  err = uvs__threads_begin_join(threads);
+  if (err == 0)
+    uvs__pool_recheck(uvs__pool_of(threads->engine));
+  return err;
+}
+
+void uvs__runtime_end_join(void) {
+  uvs__threads_end_join(uvs__thread_self()->threads);
 }

@@ -3,6 +3,8 @@
 #include "os/stack.h"
 #include "watch/sample.h"
 
+enum { SPARE_KEEP_ALIVE_MS = 1000 };
+
 typedef struct {
   uvs__dispatcher_t* dispatcher;
   uvs__thread_t* thread;
@@ -214,10 +216,14 @@ static void poll_loop(server_t* server) {
 }
 
 static uint64_t retires_at(const server_t* server) {
+  int32_t keep_alive_ms = uvs__thread_is_spare(server->thread)
+                              ? SPARE_KEEP_ALIVE_MS
+                              : server->engine->config.options.keep_alive_ms;
+
   if (!uvs__worker_may_retire(server->dispatcher->worker))
     return UVS__NEVER;
   return uvs__after_ms(uvs__dispatcher_idle_since(server->dispatcher),
-                       (uint64_t) server->engine->config.options.keep_alive_ms);
+                       (uint64_t) keep_alive_ms);
 }
 
 static bool try_to_retire(const server_t* server) {
@@ -246,6 +252,27 @@ static bool wait_for_work(server_t* server) {
   return set_finished(server, false);
 }
 
+/* An idle spare stays for a while, as another join often follows. But it takes
+ * no work that would put the pool past `max_threads`. */
+static bool retire_if_surplus(const server_t* server) {
+  uvs__thread_t* thread = server->thread;
+
+  return thread->index >= uvs__threads_limit(thread->threads) &&
+         uvs__pool_has_work(server->dispatcher->pool) && !loop_in_use(thread) &&
+         uvs__executor_refs(&server->dispatcher->worker->executor) == 0 &&
+         uvs__slot_retire(thread);
+}
+
+/* False if the thread is to end. */
+static bool run_slices(server_t* server) {
+  while (!retire_if_surplus(server)) {
+    if (!run_slice(server))
+      return true;
+    run_loop_once(server);
+  }
+  return false;
+}
+
 void uvs__serve(uvs__dispatcher_t* dispatcher, uvs__host_check_t* host_check) {
   server_t server = {.dispatcher = dispatcher,
                      .thread = dispatcher->thread,
@@ -254,9 +281,7 @@ void uvs__serve(uvs__dispatcher_t* dispatcher, uvs__host_check_t* host_check) {
                      .hooks_run_for = UVS_STATE_RUNNING};
 
   uvs__dispatcher_reset_idle(dispatcher);
-  while (wait_for_work(&server)) {
-    while (run_slice(&server))
-      run_loop_once(&server);
-  }
+  while (wait_for_work(&server) && run_slices(&server))
+    continue;
   uvs__pool_become_busy(dispatcher->pool, server.thread, false);
 }

@@ -85,14 +85,13 @@ static void run_thread(void* arg) {
   uvs__thread_t* thread = arg;
   uvs__runtime_t* runtime = runtime_of(thread);
   uvs__engine_t* engine = &runtime->engine;
-  uvs__dispatcher_t* dispatcher =
-      &runtime->per_thread[thread->index].dispatcher;
+  uvs__dispatcher_t* dispatcher = &uvs__per_thread_of(thread)->dispatcher;
   int err;
 
   uvs__self_begin_serving(
       (uvs__self_t){.engine = engine,
                     .worker = engine->workers[thread->index],
-                    .counters = &engine->counters.per_thread[thread->index],
+                    .counters = &thread->counters,
                     .local_queue = &thread->local_queue,
                     .participant = &thread->participant,
                     .index = thread->index,
@@ -117,7 +116,7 @@ static void run_thread(void* arg) {
 static bool may_restart(const uvs__thread_t* thread) {
   int32_t policy = thread->threads->engine->config.options.restart_policy;
 
-  return policy == UVS_RESTART_ALWAYS ||
+  return policy == UVS_RESTART_ALWAYS || uvs__thread_is_spare(thread) ||
          (policy == UVS_RESTART_ONCE && !thread->slot.restarted);
 }
 
@@ -201,22 +200,22 @@ void uvs__threads_abandon(uvs__threads_t* threads,
                           void (*on_abandoned)(uvs__thread_t* thread)) {
   uvs__engine_t* engine = threads->engine;
   const int count = uvs__engine_high_water(engine);
-  bool abandoned[UVS__MOST_THREADS];
+  bool abandoned[UVS__MOST_THREADS + UVS__MOST_JOINS];
 
   uvs__lifecycle_give_up(engine);
 
   /* All first: what follows wakes idle threads, which would then look stuck. */
   for (int i = 0; i < count; i++)
-    abandoned[i] = uvs__slot_abandon(&threads->all[i]);
+    abandoned[i] = uvs__slot_abandon(threads->all[i]);
 
   for (int i = 0; i < count; i++) {
     if (!abandoned[i])
       continue;
 
-    on_abandoned(&threads->all[i]);
-    unwind_runner(&threads->all[i]);
+    on_abandoned(threads->all[i]);
+    unwind_runner(threads->all[i]);
     engine->workers[i]->ops->wake(engine->workers[i]);
-    uvs__lifecycle_remove_thread(engine, &threads->all[i].participant, true);
+    uvs__lifecycle_remove_thread(engine, &threads->all[i]->participant, true);
   }
   uvs__lifecycle_advance(engine);
 }

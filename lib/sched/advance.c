@@ -33,7 +33,7 @@ static void fire_timers_of(uvs_executor_t* executor, uint64_t now) {
  * be, as the watchdog would take its waking for progress. */
 static void wake_sleepers(uvs__threads_t* threads, uint64_t now) {
   for (int i = 0; i < uvs__engine_high_water(threads->engine); i++) {
-    uvs__thread_t* thread = &threads->all[i];
+    uvs__thread_t* thread = threads->all[i];
 
     if (uvs__parker_sleep(&thread->parker) != UVS__POLLING ||
         atomic_load(&thread->idle.wakes_at) <= now)

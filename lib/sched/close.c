@@ -20,7 +20,7 @@ static void report_straggler(uvs__thread_t* thread, bool abandoned) {
 
 static void report_stragglers(uvs__threads_t* threads) {
   for (int i = 0; i < uvs__engine_high_water(threads->engine); i++) {
-    uvs__thread_t* thread = &threads->all[i];
+    uvs__thread_t* thread = threads->all[i];
 
     if (uvs__runner_in_user_code(&thread->runner) &&
         !uvs__usage_blocked_in_poll(&thread->usage))

@@ -121,8 +121,10 @@ int uvs_sched_threads(uvs_sched_t* sched,
     return err;
 
   count = uvs__engine_of(sched)->config.options.max_threads;
+  if (count < uvs__engine_high_water(uvs__engine_of(sched)))
+    count = uvs__engine_high_water(uvs__engine_of(sched));
   for (size_t i = 0; i < capacity && i < (size_t) count; i++)
-    threads[i] = uvs__sample_describe(&sched->runtime.threads.all[i]);
+    threads[i] = uvs__sample_describe(sched->runtime.threads.all[i]);
   return count;
 }
 

@@ -34,7 +34,7 @@ static bool wake_polling_threads(uvs__threads_t* threads, uint64_t deadline) {
   bool likely = !uvs__threads_can_grow(threads);
 
   for (int i = 0; i < uvs__engine_high_water(threads->engine); i++) {
-    uvs__thread_t* thread = &threads->all[i];
+    uvs__thread_t* thread = threads->all[i];
 
     if (uvs__parker_sleep(&thread->parker) == UVS__AWAKE)
       continue;
@@ -55,7 +55,7 @@ static bool wake_polling_threads(uvs__threads_t* threads, uint64_t deadline) {
 /* The lowest index first, so that added threads stay idle and retire. */
 bool uvs__idle_wake_any(uvs__threads_t* threads, uint64_t deadline) {
   for (int i = 0; i < uvs__engine_high_water(threads->engine); i++) {
-    uvs__thread_t* thread = &threads->all[i];
+    uvs__thread_t* thread = threads->all[i];
 
     if (is_parked(uvs__parker_sleep(&thread->parker)) &&
         is_parked(uvs__idle_wake(thread)))

@@ -11,7 +11,7 @@ static void use_slot(const uvs__thread_t* thread) {
   int next;
 
   while ((next = uvs__engine_high_water(engine)) <= thread->index) {
-    uvs__thread_t* unused = &thread->threads->all[next];
+    uvs__thread_t* unused = thread->threads->all[next];
 
     uvs__capacity_add_queue(&engine->capacity, &unused->local_queue);
     uvs__capacity_add_queue(&engine->capacity, &unused->mailbox.queue);
@@ -22,16 +22,16 @@ static void use_slot(const uvs__thread_t* thread) {
 int uvs__threads_init(uvs__threads_t* threads,
                       uvs__engine_t* engine,
                       uv_thread_cb main) {
-  int count = engine->config.options.max_threads;
   int err;
 
-  threads->all = uvs__calloc_aligned((size_t) count * sizeof(uvs__thread_t));
+  threads->all = uvs__malloc(uvs__config_most_slots(&engine->config) *
+                             sizeof(uvs__thread_t*));
   if (threads->all == NULL)
     return UV_ENOMEM;
 
   err = uvs__monitor_init(&threads->table.monitor, UVS__LOCK_THREAD_TABLE);
   if (err != 0) {
-    uvs__free_aligned(threads->all);
+    uvs__free(threads->all);
     return err;
   }
 
@@ -39,33 +39,39 @@ int uvs__threads_init(uvs__threads_t* threads,
   threads->main = main;
   atomic_init(&threads->table.can_grow, true);
   atomic_init(&threads->table.growth_resumes_at, UVS__NEVER);
-  for (int i = 0; i < count; i++) {
-    uvs__thread_t* thread = &threads->all[i];
-
-    thread->threads = threads;
-    thread->index = i;
-    uvs__queue_init(&thread->mailbox.queue, UVS__PLACE_MAILBOX);
-    uvs__queue_init(&thread->local_queue, UVS__PLACE_LOCAL + (unsigned) i);
-  }
-
-  /* Other threads gather the pool's inbox into the first local queue. */
-  use_slot(&threads->all[0]);
   return 0;
 }
 
+void uvs__threads_add_slot(uvs__threads_t* threads, uvs__thread_t* thread) {
+  int index = threads->table.slots++;
+
+  thread->threads = threads;
+  thread->index = index;
+  uvs__queue_init(&thread->mailbox.queue, UVS__PLACE_MAILBOX);
+  uvs__queue_init(&thread->local_queue, UVS__PLACE_LOCAL + (unsigned) index);
+  uvs__counters_add_set(&threads->engine->counters, index, &thread->counters);
+  threads->all[index] = thread;
+
+  /* Other threads gather the pool's inbox into the first local queue. */
+  if (index == 0)
+    use_slot(thread);
+}
+
 void uvs__threads_destroy(uvs__threads_t* threads) {
-  for (int i = 0; i < uvs__engine_high_water(threads->engine); i++)
-    uvs__parker_destroy(&threads->all[i].parker);
   uvs__monitor_destroy(&threads->table.monitor);
-  uvs__free_aligned(threads->all);
+  uvs__free(threads->all);
+}
+
+void uvs__threads_lock(uvs__threads_t* threads) {
+  uvs__monitor_lock(&threads->table.monitor);
 }
 
 static uvs__thread_table_t* lock_table(uvs__threads_t* threads) {
-  uvs__monitor_lock(&threads->table.monitor);
+  uvs__threads_lock(threads);
   return &threads->table;
 }
 
-static void unlock_table(uvs__threads_t* threads) {
+void uvs__threads_unlock(uvs__threads_t* threads) {
   uvs__monitor_unlock(&threads->table.monitor);
 }
 
@@ -77,21 +83,27 @@ static const uvs_options_t* options_of(const uvs__threads_t* threads) {
 static int busy_limit(const uvs__threads_t* threads) {
   const uvs_options_t* options = options_of(threads);
 
-  return (options->flags & UVS_GROW_WHEN_FULL) ? options->threads
-                                               : options->max_threads;
+  return (options->flags & UVS_GROW_WHEN_FULL)
+             ? options->threads + uvs__threads_joining(threads)
+             : uvs__threads_limit(threads);
 }
 
 static uvs__thread_t* first_vacant(uvs__threads_t* threads, int limit) {
   for (int i = 0; i < limit; i++) {
-    if (uvs__slot_state(&threads->all[i]) == UVS__SLOT_VACANT)
-      return &threads->all[i];
+    if (uvs__slot_state(threads->all[i]) == UVS__SLOT_VACANT)
+      return threads->all[i];
   }
   return NULL;
 }
 
+/* Those in a join do not count, as they may be waiting for the pool. */
+static bool none_serves_pool(const uvs__threads_t* threads) {
+  return uvs__threads_live(threads) <= uvs__threads_joining(threads);
+}
+
 static void update_can_grow(uvs__threads_t* threads) {
   atomic_store(&threads->table.can_grow,
-               uvs__threads_live(threads) == 0 ||
+               none_serves_pool(threads) ||
                    (uvs__threads_growth_resumes_at(threads) == UVS__NEVER &&
                     first_vacant(threads, busy_limit(threads)) != NULL));
 }
@@ -230,7 +242,7 @@ static void report_not_added(uvs__threads_t* threads, int err) {
 
 /* `err` is from start_in(). */
 static void unlock_after_start(uvs__threads_t* threads, int err, bool report) {
-  unlock_table(threads);
+  uvs__threads_unlock(threads);
   /* With these two, no start was tried. */
   if (err == 0 || err == UV_ESRCH || err == UV_ESHUTDOWN)
     return;
@@ -255,7 +267,7 @@ static int start_core_threads(uvs__threads_t* threads) {
 int uvs__threads_prestart(uvs__threads_t* threads) {
   int err;
 
-  lock_table(threads);
+  uvs__threads_lock(threads);
   err = start_core_threads(threads);
   unlock_after_start(threads, err, true);
   return err;
@@ -277,28 +289,28 @@ int uvs__threads_create(uvs__threads_t* threads, bool prestart) {
 int32_t uvs__threads_peak(uvs__threads_t* threads) {
   int32_t peak = lock_table(threads)->peak;
 
-  unlock_table(threads);
+  uvs__threads_unlock(threads);
   return peak;
 }
 
 /* A leaving thread counts: it looks for work again once it has gone. */
 static bool pool_has_thread(const uvs__threads_t* threads) {
-  return uvs__threads_live(threads) > 0 || threads->table.leaving > 0;
+  return !none_serves_pool(threads) || threads->table.leaving > 0;
 }
 
 int uvs__threads_ensure(uvs__threads_t* threads, uvs__thread_t* thread) {
   bool there;
   int err = 0;
 
-  lock_table(threads);
+  uvs__threads_lock(threads);
   if (!uvs__engine_accepts(threads->engine)) {
-    unlock_table(threads);
+    uvs__threads_unlock(threads);
     return UV_ESHUTDOWN;
   }
 
   if (thread == NULL) {
     if (uvs__threads_live(threads) == 0)
-      err = start_first_vacant(threads, options_of(threads)->max_threads);
+      err = start_first_vacant(threads, uvs__threads_limit(threads));
     there = pool_has_thread(threads);
   } else {
     if (uvs__slot_state(thread) == UVS__SLOT_VACANT)
@@ -322,7 +334,7 @@ static bool has_enough_unblocked(const uvs__threads_t* threads) {
 
   now = uvs__now();
   for (int i = 0; i < uvs__engine_high_water(threads->engine); i++) {
-    const uvs__thread_t* thread = &threads->all[i];
+    const uvs__thread_t* thread = threads->all[i];
 
     unblocked -= uvs__slot_state(thread) == UVS__SLOT_LIVE &&
                  uvs__runner_in_user_code(&thread->runner) &&
@@ -344,8 +356,8 @@ bool uvs__threads_grow(uvs__threads_t* threads) {
   bool has_thread;
   int err = 0;
 
-  if (uvs__threads_live(threads) == 0) {
-    err = start_first_vacant(threads, options_of(threads)->max_threads);
+  if (none_serves_pool(threads)) {
+    err = start_first_vacant(threads, uvs__threads_limit(threads));
   } else if (table->starting == 0 &&
              atomic_load(&threads->idle.searching) <= 0) {
     pauses = has_enough_unblocked(threads);
@@ -363,27 +375,51 @@ bool uvs__threads_grow(uvs__threads_t* threads) {
 }
 
 void uvs__threads_resume_growth(uvs__threads_t* threads) {
-  lock_table(threads);
+  uvs__threads_lock(threads);
   set_growth_resumes_at(threads, UVS__NEVER);
-  unlock_table(threads);
+  uvs__threads_unlock(threads);
 }
 
 bool uvs__threads_add(uvs__threads_t* threads) {
   int err;
 
-  lock_table(threads);
-  err = start_first_vacant(threads, options_of(threads)->max_threads);
+  uvs__threads_lock(threads);
+  err = start_first_vacant(threads, uvs__threads_limit(threads));
   unlock_after_start(threads, err, true);
   return err == 0;
+}
+
+static void count_joins(uvs__threads_t* threads, int32_t change) {
+  atomic_fetch_add(&threads->table.joining, change);
+  update_can_grow(threads);
+}
+
+int uvs__threads_begin_join(uvs__threads_t* threads) {
+  int err = 0;
+
+  assert(threads->table.slots > uvs__threads_limit(threads));
+  count_joins(threads, 1);
+  if (!pool_has_thread(threads))
+    err = start_first_vacant(threads, uvs__threads_limit(threads));
+  if (err != 0)
+    count_joins(threads, -1);
+  unlock_after_start(threads, err, true);
+  return err;
+}
+
+void uvs__threads_end_join(uvs__threads_t* threads) {
+  uvs__threads_lock(threads);
+  count_joins(threads, -1);
+  uvs__threads_unlock(threads);
 }
 
 void uvs__slot_occupy(uvs__thread_t* thread) {
   bool has_predecessor;
 
   /* Whoever launched this thread has the mutex until the slot is ready. */
-  lock_table(thread->threads);
+  uvs__threads_lock(thread->threads);
   has_predecessor = thread->slot.has_predecessor;
-  unlock_table(thread->threads);
+  uvs__threads_unlock(thread->threads);
 
   if (has_predecessor)
     uv_thread_join(&thread->slot.predecessor);
@@ -391,29 +427,29 @@ void uvs__slot_occupy(uvs__thread_t* thread) {
 
 void uvs__slot_started(uvs__thread_t* thread) {
   assert(thread->idle.searching);
-  lock_table(thread->threads);
+  uvs__threads_lock(thread->threads);
   set_starting(thread, false);
-  unlock_table(thread->threads);
+  uvs__threads_unlock(thread->threads);
 }
 
 bool uvs__slot_retire(uvs__thread_t* thread) {
   bool retires;
 
-  lock_table(thread->threads);
+  uvs__threads_lock(thread->threads);
   retires = uvs__engine_running(thread->threads->engine);
   if (retires)
     set_slot_state(thread, UVS__SLOT_LEAVING);
-  unlock_table(thread->threads);
+  uvs__threads_unlock(thread->threads);
   return retires;
 }
 
 int uvs__slot_replace(uvs__thread_t* thread) {
   int err;
 
-  lock_table(thread->threads);
+  uvs__threads_lock(thread->threads);
   err = launch(thread);
   thread->slot.restarted |= err == 0;
-  unlock_table(thread->threads);
+  uvs__threads_unlock(thread->threads);
   return err;
 }
 
@@ -442,7 +478,7 @@ void uvs__slot_degrade(uvs__thread_t* thread, int err, const char* reason) {
   if (table->start_error == 0)
     table->start_error = err;
   mark_degraded(thread);
-  unlock_table(thread->threads);
+  uvs__threads_unlock(thread->threads);
 
   /* Until then, the error of uvs_sched_create() says it. */
   if (created)
@@ -463,7 +499,7 @@ void uvs__slot_vacate(uvs__thread_t* thread) {
   int err = 0;
 
   assert(thread->slot.loop == NULL && uvs__self.runner == NULL);
-  lock_table(thread->threads);
+  uvs__threads_lock(thread->threads);
   if (uvs__engine_given_up(engine)) {
     /* The threads have not waited for the replies that they are owed. */
     mark_degraded(thread);
@@ -476,7 +512,7 @@ void uvs__slot_vacate(uvs__thread_t* thread) {
     if (err != 0)
       mark_degraded(thread);
   }
-  unlock_table(thread->threads);
+  uvs__threads_unlock(thread->threads);
 
   if (err != 0)
     uvs__slot_degrade(thread, err, "could not be started again");
@@ -494,14 +530,14 @@ bool uvs__slot_abandon(uvs__thread_t* thread) {
   if (uvs__usage_blocked_in_poll(&thread->usage))
     return false;
 
-  lock_table(thread->threads);
+  uvs__threads_lock(thread->threads);
   abandoned = uvs__runner_abandon(&thread->runner, sequence);
   if (abandoned) {
     uvs__thread_detach(thread->slot.handle);
     thread->slot.joinable = false;
     mark_degraded(thread);
   }
-  unlock_table(thread->threads);
+  uvs__threads_unlock(thread->threads);
   return abandoned;
 }
 
@@ -509,13 +545,13 @@ bool uvs__threads_try_join(uvs__threads_t* threads) {
   bool all_joined = true;
 
   assert(uvs__engine_state(threads->engine) == UVS_STATE_TERMINATED);
-  lock_table(threads);
+  uvs__threads_lock(threads);
   for (int i = 0; i < uvs__engine_high_water(threads->engine); i++) {
-    uvs__slot_t* slot = &threads->all[i].slot;
+    uvs__slot_t* slot = &threads->all[i]->slot;
 
     slot->joinable = slot->joinable && !uvs__thread_try_join(slot->handle);
     all_joined = all_joined && !slot->joinable;
   }
-  unlock_table(threads);
+  uvs__threads_unlock(threads);
   return all_joined;
 }

@@ -6,17 +6,26 @@
  *                        or was abandoned
  *
  * The first M threads start with a loop. An added thread serves only the pool,
- * and takes no descriptor unless a hook or a task needs its loop. */
+ * and takes no descriptor unless a hook or a task needs its loop.
+ *
+ * For each thread that waits in a join, the pool may fill one more slot, past
+ * `max_threads` if need be. The thread in such a slot is a spare. It retires
+ * rather than take more of the pool's work once the join is over. */
 #ifndef UVS_THREADS_TABLE_H
 #define UVS_THREADS_TABLE_H
 
 #include "threads/threads.h"
 
-/* For zeroed memory. It starts no thread. */
+/* For zeroed memory. It has no slot yet. */
 int uvs__threads_init(uvs__threads_t* threads,
                       uvs__engine_t* engine,
                       uv_thread_cb main);
 void uvs__threads_destroy(uvs__threads_t* threads);
+
+void uvs__threads_lock(uvs__threads_t* threads);
+void uvs__threads_unlock(uvs__threads_t* threads);
+/* Makes zeroed memory the next slot. Once threads run, it needs the lock. */
+void uvs__threads_add_slot(uvs__threads_t* threads, uvs__thread_t* thread);
 
 /* Starts those of the first M that are vacant. */
 int uvs__threads_prestart(uvs__threads_t* threads);
@@ -51,7 +60,22 @@ void uvs__threads_resume_growth(uvs__threads_t* threads);
 /* Starts one more, as long as `max_threads` allows. True if it did. */
 bool uvs__threads_add(uvs__threads_t* threads);
 
+static inline int32_t uvs__threads_joining(const uvs__threads_t* threads) {
+  return atomic_load(&threads->table.joining);
+}
+
+/* How many slots the pool may fill now. */
+static inline int32_t uvs__threads_limit(const uvs__threads_t* threads) {
+  return threads->engine->config.options.max_threads +
+         uvs__threads_joining(threads);
+}
+
 /* For a slot's thread. */
+
+/* With the lock held, which it releases, and a slot past the limit. It fails if
+ * no other thread is left for the pool, and none can be started. */
+int uvs__threads_begin_join(uvs__threads_t* threads);
+void uvs__threads_end_join(uvs__threads_t* threads);
 
 /* Its first act; it returns once the slot is this thread's alone. */
 void uvs__slot_occupy(uvs__thread_t* thread);

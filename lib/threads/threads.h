@@ -1,5 +1,5 @@
 /* A scheduler's private threads. It has `max_threads` slots for them, which
- * last as long as it does, while threads come and go. */
+ * last as long as it does, while threads come and go. Joins add spare slots. */
 #ifndef UVS_THREADS_THREADS_H
 #define UVS_THREADS_THREADS_H
 
@@ -38,8 +38,10 @@ typedef struct {
   _Atomic(int32_t) live;
   _Atomic(bool) can_grow; /* the pool could start a thread, or has none */
   _Atomic(uint64_t) growth_resumes_at; /* UVS__NEVER unless it is paused */
+  _Atomic(int32_t) joining; /* threads that wait in uvs_future_join() */
 
   _Alignas(UVS__CACHE_LINE) uvs__monitor_t monitor;
+  int32_t slots;
   int32_t starting;
   int32_t leaving;
   int32_t peak;
@@ -72,6 +74,7 @@ typedef struct {
   uvs__mailbox_t mailbox;                             /* for its worker */
   _Alignas(UVS__CACHE_LINE) uvs__queue_t local_queue; /* its part of the pool */
 
+  uvs__counter_set_t counters;
   _Alignas(UVS__CACHE_LINE) uvs__runner_t runner;
   uvs__idle_state_t idle;
   uvs__usage_t usage;
@@ -80,7 +83,7 @@ typedef struct {
 
 struct uvs__threads_s {
   uvs__engine_t* engine;
-  uvs__thread_t* all;
+  uvs__thread_t** all;
   uv_thread_cb main; /* it gets the uvs__thread_t */
   uvs__thread_table_t table;
   uvs__idle_set_t idle;
@@ -90,6 +93,10 @@ static inline uvs__slot_state_t uvs__slot_state(const uvs__thread_t* thread) {
   /* Sequentially consistent: a thread that pushes a job or takes a reference
    * reads this next, and one that changes it reads those next. */
   return atomic_load(&thread->slot.state);
+}
+
+static inline bool uvs__thread_is_spare(const uvs__thread_t* thread) {
+  return thread->index >= thread->threads->engine->config.options.max_threads;
 }
 
 /* The calling thread's record, or NULL if it is not a private one. */

@@ -127,7 +127,7 @@ void uvs__alert_deadlock(uvs__drafts_t* drafts,
                    "queue depth is %" PRIu64 " (",
                    queue_depth);
   for (int i = 0; i < count; i++) {
-    dump_thread(&draft, &threads->all[i], &records[i], now);
+    dump_thread(&draft, threads->all[i], &records[i], now);
     if (uvs__record_slow(&records[i]))
       stuck = uvs__earlier(stuck, now - records[i].first_seen);
   }

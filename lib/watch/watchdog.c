@@ -33,19 +33,37 @@ static void on_draft_timer(uvs__loop_timer_t* timer) {
     uvs__watchdog_flush(watchdog);
 }
 
+/* Returns how many slots to look at. Short of memory, spares are left out. */
+static int grow_records(uvs__watchdog_t* watchdog) {
+  int count = uvs__engine_high_water(watchdog->threads->engine);
+  uvs__record_t* records;
+
+  if (count <= watchdog->record_count)
+    return count;
+
+  records = uvs__realloc(watchdog->records, (size_t) count * sizeof(*records));
+  if (records == NULL)
+    return watchdog->record_count;
+
+  watchdog->records = records;
+  while (watchdog->record_count < count)
+    records[watchdog->record_count++] = (uvs__record_t){0};
+  return count;
+}
+
 /* The samples come first: they are all of one moment, however long the user's
  * logger takes. */
 static void tick(uvs__watchdog_t* watchdog, uint64_t now) {
   uvs__engine_t* engine = watchdog->threads->engine;
   const uvs__config_t* config = &engine->config;
   uint64_t depth = uvs__capacity_depth(&engine->capacity);
-  int count = uvs__engine_high_water(engine);
+  int count = grow_records(watchdog);
 
   uvs__observer_look(&watchdog->observer, next_tick(watchdog, 0), now);
   for (int i = 0; i < count; i++)
     uvs__judge_thread(&watchdog->records[i],
                       &watchdog->observer,
-                      uvs__sample_take(&watchdog->threads->all[i]),
+                      uvs__sample_take(watchdog->threads->all[i]),
                       after_option(0, config->options.task_timeout_ms));
 
   for (int i = 0; i < count; i++) {
@@ -55,7 +73,7 @@ static void tick(uvs__watchdog_t* watchdog, uint64_t now) {
       uvs__engine_count(engine, UVS__SLOW_TASKS, 1);
     if (record->verdict != UVS__NO_NEWS)
       uvs__alert_slow(
-          &watchdog->drafts, &watchdog->threads->all[i], record, now);
+          &watchdog->drafts, watchdog->threads->all[i], record, now);
   }
 
   if (uvs__judge_deadlock(&watchdog->still_ticks,
@@ -116,9 +134,9 @@ int uvs__watchdog_init(uvs__watchdog_t* watchdog,
   watchdog->host_check = host_check;
   watchdog->on_tick = on_tick;
   watchdog->observer.never_late = uvs__clock_is_manual(&threads->engine->clock);
+  watchdog->record_count = threads->engine->config.options.max_threads;
   watchdog->records =
-      uvs__calloc((size_t) threads->engine->config.options.max_threads,
-                  sizeof(*watchdog->records));
+      uvs__calloc((size_t) watchdog->record_count, sizeof(*watchdog->records));
   return watchdog->records != NULL ? 0 : UV_ENOMEM;
 }
 

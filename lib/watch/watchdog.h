@@ -18,6 +18,7 @@ struct uvs__watchdog_s {
   uint64_t tick_at;
   uvs__observer_t observer;
   uvs__record_t* records; /* one for each slot */
+  int record_count;
   int64_t still_ticks;
 
   uvs__drafts_t drafts; /* its own, and those of a close */

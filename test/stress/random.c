@@ -1,9 +1,9 @@
 /* The whole API at random. In each cycle two schedulers with random options,
  * their hosts and an attached loop serve three producers and their own
  * callbacks. These submit, cancel, reschedule, yield, overflow, move streams,
- * kill threads, queue requests, combine futures and control services, until
- * everything is closed in mid-flight. Each kind of work has a file in world/
- * that checks it, and world/world.c checks the counters.
+ * kill threads, queue requests, combine and join futures and control services,
+ * until everything is closed in mid-flight. Each kind of work has a file in
+ * world/ that checks it, and world/world.c checks the counters.
  *
  * The STRESS_ variables below set the amounts; `test/run soak` raises them. */
 
@@ -11,6 +11,7 @@
 #include <stdio.h>
 
 #include "stress/world/action.h"
+#include "stress/world/flow.h"
 #include "stress/world/future.h"
 #include "stress/world/oracle.h"
 #include "stress/world/request.h"
@@ -78,6 +79,15 @@ static void produce_on_host(rng_t* rng, long long until_budget) {
   }
 }
 
+/* Under UVS_DRAIN a close waits for continuations, and so for their promises.
+ */
+static void end_what_drains_wait_for(void) {
+  for (int i = 0; i < SCHEDULERS; i++) {
+    if (world.models[i].options.flags & UVS_DRAIN)
+      RUN_UNTIL((future_end_promises(), world.models[i].closed));
+  }
+}
+
 /* Returns the number of tasks that were accepted. */
 static uint64_t run_cycle(uint64_t seed, int attempts, int threads) {
   producer_t producers[PRODUCERS];
@@ -106,8 +116,10 @@ static uint64_t run_cycle(uint64_t seed, int attempts, int threads) {
     RUN_UNTIL(producers[i].ended);
     thread_join(producers[i].thread);
   }
+  end_what_drains_wait_for();
   world_await_close();
   future_finish();
+  flow_finish();
   if (world.has_services)
     service_finish_all();
   world_finish();

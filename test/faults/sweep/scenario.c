@@ -51,6 +51,11 @@ static void on_post(uvs_task_t* task) {
   pay(0);
 }
 
+static void on_call(void* arg) {
+  (void) arg;
+  pay(0);
+}
+
 static void on_done(uvs_task_t* task, int status) {
   (void) task;
   pay(status);
@@ -68,8 +73,15 @@ static void on_closed(void* arg, int status) {
 }
 
 static void use_executor(uvs_executor_t* executor) {
-  uvs_task_t tasks[5] = {[1] = {.reply_to = run.worker}};
+  uvs_task_t tasks[7] = {[1] = {.reply_to = run.worker}};
+  uvs_task_t* batch[] = {&tasks[5], &tasks[6]};
+  ssize_t accepted = uvs_submit_many(executor, batch, 2, nothing, on_done);
 
+  if (accepted < 0)
+    succeeds((int) accepted);
+  else
+    run.owed += (int) accepted;
+  owes(uvs_call(executor, on_call, NULL));
   owes(uvs_post(executor, &tasks[0], on_post));
   owes(uvs_submit(executor, &tasks[1], nothing, on_done));
   owes(uvs_when_room(run.sched, &tasks[2], on_done));
@@ -82,12 +94,18 @@ static void use_executor(uvs_executor_t* executor) {
 }
 
 static void use_executors(void) {
+  const uvs_limit_options_t limits = {
+      .name = "tenant", .concurrency = 1, .per_second = 10000};
   uvs_executor_t* executor;
 
   use_executor(run.pool);
   use_executor(uvs_worker(run.sched, 1));
   use_executor(uvs_host(run.sched));
   if (succeeds(uvs_serial_create(&executor, run.sched))) {
+    use_executor(executor);
+    REQUIRE(owes(uvs_executor_close(executor, on_closed, NULL)));
+  }
+  if (succeeds(uvs_limited_create(&executor, run.sched, &limits))) {
     use_executor(executor);
     REQUIRE(owes(uvs_executor_close(executor, on_closed, NULL)));
   }
@@ -151,6 +169,61 @@ static void use_futures(void) {
     succeeds(outcome_of(made[--n]));
   collect();
   RUN_UNTIL(frees == 0);
+}
+
+static int count_range(size_t begin, size_t end, void* left) {
+  *(atomic_int*) left -= (int) (end - begin);
+  return 0;
+}
+
+static int fork_and_join(uvs_future_t* self, void* left) {
+  uvs_future_t* loop;
+  int err;
+
+  (void) self;
+  err = uvs_parallel_for(&loop, run.pool, ITEMS, 1, count_range, left);
+  if (err != 0)
+    return err;
+
+  err = uvs_future_join(loop, UVS_FOREVER);
+  if (err == 0)
+    err = uvs_future_status(loop);
+  REQUIRE(err != 0 || *(atomic_int*) left == 0);
+  uvs_future_release(loop);
+  return err;
+}
+
+static int forward_to(uvs_future_t* self, uvs_future_t* source, void* inner) {
+  (void) source;
+  return uvs_future_forward(self, inner);
+}
+
+static void free_nothing(void* arg) {
+  (void) arg;
+  pay(0);
+}
+
+static void compose_futures(void) {
+  const uvs_future_options_t options = {.free_arg = free_nothing};
+  /* One for each run: after a failed join, its ranges may go on. */
+  static atomic_int left[10000];
+  static int runs;
+  uvs_future_t* made[5];
+  size_t n = 0;
+
+  left[++runs] = ITEMS;
+  n += owes(uvs_future_run_ex(
+      &made[n], run.pool, fork_and_join, &left[runs], &options));
+  n += succeeds(uvs_future_delay(&made[n], run.pool, 0));
+  if (n > 0) {
+    n += succeeds(uvs_future_shield(&made[n], made[0]));
+    n += owes(uvs_future_then_ex(
+        &made[n], made[n - 1], run.pool, forward_to, made[0], &options));
+    n += succeeds(uvs_future_all_ok(&made[n], &made[n - 1], 1));
+  }
+  while (n > 0)
+    succeeds(outcome_of(made[--n]));
+  collect();
 }
 
 static int take_item(uvs_cycle_t* cycle, void* future) {
@@ -398,6 +471,7 @@ int scenario_run(int setup, int shortage) {
   use_executors();
   queue_work();
   use_futures();
+  compose_futures();
   use_service(run.pool);
   use_service(NULL);
   move_stream();

@@ -1,5 +1,6 @@
 #include "stress/world/action.h"
 
+#include "stress/world/flow.h"
 #include "stress/world/future.h"
 #include "stress/world/oracle.h"
 #include "stress/world/request.h"
@@ -17,6 +18,8 @@ void action_start(rng_t* rng) {
     request_act(rng);
   else if (choice == 1 && world.has_services)
     service_act(rng);
+  else if (choice == 2 && world.has_futures && one_in(rng, 2))
+    flow_act(rng);
   else if (choice >= 5 && world.has_futures)
     future_act(rng);
   else

@@ -323,9 +323,15 @@ static void check_last(tracked_future_t* tracked) {
   release(tracked);
 }
 
-void future_finish(void) {
+void future_end_promises(void) {
+  in_future_call = true;
   for (int i = 0; i < COUNT_OF(promises); i++)
     end_promise(atomic_exchange(&promises[i], NULL), i % 2 == 0);
+  in_future_call = false;
+}
+
+void future_finish(void) {
+  future_end_promises();
   for (int i = 0; i < COUNT_OF(futures); i++)
     check_last(atomic_exchange(&futures[i], NULL));
   while (pending != NULL) {

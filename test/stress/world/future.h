@@ -6,6 +6,7 @@
 
 /* Any thread. Makes, settles or cancels one. */
 void future_act(rng_t* rng);
+void future_end_promises(void);
 /* Once every executor has closed: drops the promises that are left, after which
  * every future must have settled and every value must have been freed. */
 void future_finish(void);

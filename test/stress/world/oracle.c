@@ -26,8 +26,9 @@ void oracle_refused(const target_t* target,
                     bool counted,
                     int err) {
   if (err == UV_EAGAIN)
-    REQUIRE(is_private(target) &&
-            target->model->options.queue_capacity != UVS_OFF);
+    REQUIRE(target->bounded ||
+            (is_private(target) &&
+             target->model->options.queue_capacity != UVS_OFF));
   else if (err == UV_ESRCH)
     REQUIRE(may_be_degraded(target) ||
             (reply != NULL && may_be_degraded(reply)));

@@ -139,8 +139,7 @@ static void on_done(uvs_task_t* task, int status) {
 
 /* Some wait for a cancel or the close, unless the close would wait for them. */
 static uint64_t pick_delay(rng_t* rng, const target_t* target) {
-  if (one_in(rng, 8) && (target->model == NULL ||
-                         !(target->model->options.flags & UVS_FINISH_DELAYED)))
+  if (one_in(rng, 8) && !close_waits_for_timers(target))
     return AN_HOUR_MS;
   return (uint64_t) rng_below(rng, 3);
 }

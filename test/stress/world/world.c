@@ -106,7 +106,8 @@ static uvs_options_t pick_options(rng_t* rng, int threads) {
                                    UVS_CORE_TIMEOUT,
                                    UVS_GROW_WHEN_FULL,
                                    UVS_TIMINGS,
-                                   UVS_FINISH_DELAYED};
+                                   UVS_FINISH_DELAYED,
+                                   UVS_DRAIN};
   static const int32_t capacities[] = {1, 16, 256, 0, UVS_OFF};
   uvs_options_t options = {.flags = UVS_BLOCKING, .on_event = check_event};
 
@@ -134,6 +135,12 @@ static void note_thread(void* target) {
 static void start_model(model_t* model, rng_t* rng) {
   int threads = model->options.threads;
   int first = rng_below(rng, threads);
+  /* One at a time, so that the oracle can treat it as a serial executor. */
+  const uvs_limit_options_t limits = {.name = one_in(rng, 2) ? "tenant" : NULL,
+                                      .concurrency = 1,
+                                      .per_second = one_in(rng, 2) ? 200000 : 0,
+                                      .burst = 256,
+                                      .queue_capacity = one_in(rng, 2) ? 8 : 0};
   uvs_executor_t* serial;
   target_t* host;
 
@@ -146,8 +153,10 @@ static void start_model(model_t* model, rng_t* rng) {
   for (int i = 0; i < 2; i++) {
     int index = (first + i) % threads;
 
-    REQUIRE_OK(uvs_serial_create(&serial, model->sched));
-    add_target(model, ON_SERIAL, serial);
+    REQUIRE_OK(i == 0 ? uvs_serial_create(&serial, model->sched)
+                      : uvs_limited_create(&serial, model->sched, &limits));
+    add_target(model, ON_SERIAL, serial)->bounded =
+        i == 1 && limits.queue_capacity != 0;
     if (i < threads)
       add_target(model, ON_WORKER, uvs_worker(model->sched, (uint64_t) index))
           ->index = index;
@@ -232,7 +241,8 @@ static void check_counters(const model_t* model) {
       stats.enqueued,
       stats.executed + stats.cancelled + stats.expired + stats.discarded);
   REQUIRE_EQ(stats.threads_restarted + stats.threads_degraded, model->deaths);
-  REQUIRE(stats.peak_threads <= model->options.max_threads);
+  REQUIRE(stats.peak_threads <= model->options.max_threads ||
+          model->has_joined);
   REQUIRE_EQ(stats.threads, 0);
   REQUIRE_EQ(stats.queue_depth, 0);
   REQUIRE_EQ(stats.timers, 0);

@@ -9,7 +9,8 @@ enum {
   SCHEDULERS = 2,
   PRODUCERS = 3, /* the main thread and two plain ones */
   PRIORITIES = 4,
-  TARGETS_EACH = 6, /* the pool, the host, two serial executors, two workers */
+  /* The pool, the host, a serial and a limited executor, and two workers. */
+  TARGETS_EACH = 6,
   TARGETS = SCHEDULERS * TARGETS_EACH + 1
 };
 
@@ -24,6 +25,7 @@ typedef struct {
   /* Continuations, timeouts or services have added tasks that the test cannot
    * count, so the counts of tasks above are lower bounds. */
   atomic_bool has_internal_tasks;
+  atomic_bool has_joined;
 } model_t;
 
 /* An executor that work can be sent to. */
@@ -32,6 +34,7 @@ typedef struct {
   model_t* model;     /* NULL for the attached loop */
   int kind;           /* ON_POOL and so on */
   int index;          /* of a worker */
+  bool bounded;       /* by a queue_capacity of its own */
   uv_thread_t thread; /* of a loop */
   atomic_int users;   /* the last one closes it, if it can be closed */
   atomic_bool closed;
@@ -90,6 +93,11 @@ static inline bool may_discard(const target_t* target) {
   return is_private(target) &&
          (target->model->options.on_full != NULL ||
           target->model->options.full_policy >= UVS_FULL_DISCARD);
+}
+
+static inline bool close_waits_for_timers(const target_t* target) {
+  return target->model != NULL &&
+         (target->model->options.flags & (UVS_FINISH_DELAYED | UVS_DRAIN));
 }
 
 static inline void expect_internal_tasks(const target_t* target) {
