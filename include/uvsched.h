@@ -19,6 +19,7 @@
 #include "uvsched/service.h"
 #include "uvsched/stream.h"
 #include "uvsched/task.h"
+#include "uvsched/trace.h"
 #include "uvsched/version.h"
 #include "uvsched/work.h"
 

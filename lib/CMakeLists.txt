@@ -37,6 +37,10 @@ add_library(uvsched
   engine/lifecycle.c
   engine/option.c
   engine/self.c
+  trace/hooks.c
+  trace/json.c
+  trace/rings.c
+  trace/timeline.c
   job/blocked.c
   job/cancel.c
   job/complete.c

@@ -179,6 +179,7 @@ static void on_wakeup(uvs__uv_message_t* message, int unused) {
   }
 
   uvs__runner_begin_slice(&loop->runner);
+  uvs__trace_jobs(loop->runner.now);
   now = uvs__engine_time_at(engine, loop->runner.now);
   uvs__timers_fire(&loop->timers, now);
   if (engine != NULL)
@@ -189,6 +190,7 @@ static void on_wakeup(uvs__uv_message_t* message, int unused) {
   run_loop_jobs(loop);
   uvs__self_set_flow(outer_flow);
   uvs__self_set_calling(outer);
+  uvs__trace_jobs_end();
 
   if (is_drained(loop))
     leave_loop(loop);

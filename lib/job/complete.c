@@ -58,6 +58,7 @@ void uvs__job_fail(uvs__job_t* job, int status) {
     counter = UVS__DISCARDED;
 
   uvs__job_untrack(job);
+  uvs__trace_drop(job, status);
   uvs__job_mark_ended(job, status, counter);
   uvs__job_reply(job);
 }

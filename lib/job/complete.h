@@ -4,6 +4,7 @@
 #define UVS_JOB_COMPLETE_H
 
 #include "job/refs.h"
+#include "trace/hooks.h"
 
 bool uvs__job_untrack_slowly(uvs__job_t* job);
 

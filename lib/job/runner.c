@@ -89,6 +89,7 @@ static inline void call_post(uvs__runner_t* runner, uvs__job_t* job) {
   uint64_t context = job->context;
   uvs__post_t post;
 
+  uvs__trace_run(UVS__TRACE_POST, job, runner->now);
   runner->call.kind = UVS__CALL_POST;
   runner->call.executor = job->executor;
   runner->call.flags = job->flags;
@@ -99,6 +100,7 @@ static inline void call_post(uvs__runner_t* runner, uvs__job_t* job) {
     uvs__post_call(post);
     leave_callback(runner);
   }
+  uvs__trace_end();
 }
 
 static uint64_t begin_timing(uvs__runner_t* runner, const uvs__job_t* job) {
@@ -128,6 +130,7 @@ static void run_done(uvs__runner_t* runner, uvs__job_t* job) {
   uvs_done_cb done = job->done;
   int status = job->status;
 
+  uvs__trace_run(UVS__TRACE_DONE, job, runner->now);
   runner->call.kind = UVS__CALL_DONE;
   runner->call.executor = job->reply;
   runner->call.flags = job->flags;
@@ -143,6 +146,7 @@ static void run_done(uvs__runner_t* runner, uvs__job_t* job) {
       done(task, status);
     leave_callback(runner);
   }
+  uvs__trace_end();
   uvs__timings_pause(runner->timings);
   finish_done(&runner->call);
 }
@@ -199,6 +203,7 @@ static inline int call_work(uvs__runner_t* runner, uvs__job_t* job) {
   uvs_task_t* task = uvs__task_of(job);
   int status;
 
+  uvs__trace_run(UVS__TRACE_WORK, job, runner->now);
   runner->call.kind = UVS__CALL_WORK;
   runner->call.job = job;
   enter_callback(
@@ -206,6 +211,7 @@ static inline int call_work(uvs__runner_t* runner, uvs__job_t* job) {
   status = uvs__job_call_work(job);
   leave_callback(runner);
   runner->call.kind = UVS__CALL_NONE;
+  uvs__trace_work_end(job, status);
   return status;
 }
 

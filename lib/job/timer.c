@@ -80,6 +80,7 @@ static void set_delay(uvs__job_t* job, uint64_t now, uint64_t delay_ms) {
   uvs__job_unflag(job, UVS__JOB_UNDELAYED);
   if (delay_ms == 0)
     job->flags |= UVS__JOB_UNDELAYED;
+  uvs__trace_schedule(job);
 }
 
 static void arm_timer(uvs__job_t* job, uint64_t from, uint64_t delay_ms) {

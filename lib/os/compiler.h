@@ -9,6 +9,8 @@
 #define UVS__PRINTF(string, first) \
   __attribute__((format(printf, string, first)))
 
+#define UVS__UNLIKELY(condition) __builtin_expect((condition), 0)
+
 /* This model spares each access a call. glibc keeps room for it in a library
  * that is loaded late, too. */
 #ifdef __GLIBC__

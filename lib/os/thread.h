@@ -29,11 +29,23 @@ void uvs__thread_detach(uv_thread_t thread);
  * run the user's thread-local destructors long after its function returned. */
 bool uvs__thread_try_join(uv_thread_t thread);
 
+/* Calls `on_exit` on each thread that has added itself, as that thread ends.
+ * Closing the watch calls nothing, and forgets those threads. */
+typedef uv_key_t uvs__exit_watch_t;
+
+int uvs__exit_watch_open(uvs__exit_watch_t* watch, uv_thread_cb on_exit);
+void uvs__exit_watch_close(uvs__exit_watch_t watch);
+
 /* The rest act on the calling thread. */
+
+/* `arg` must not be NULL. Short of memory, this does nothing. */
+void uvs__exit_watch_add(uvs__exit_watch_t watch, void* arg);
 
 void uvs__thread_set_signal_mask(const uvs__thread_attributes_t* attributes);
 /* "name-suffix". Where the system cuts names short, the suffix survives. */
 void uvs__thread_set_name(const char* name, const char* suffix);
+/* "" if it has none. */
+void uvs__thread_get_name(char* name, size_t size);
 int uvs__thread_set_nice(int nice);
 
 /* A thread dies when the user's code exits or cancels it. A platform on which

@@ -85,7 +85,9 @@ static void run_loop_once(server_t* server) {
     uvs__pool_become_busy(server->dispatcher->pool, thread, false);
     begin_pass(thread);
     uvs__runner_enter(&thread->runner, uvs__loop_label, 0);
+    uvs__trace_loop();
     uvs__private_loop_run_once(thread->slot.loop);
+    uvs__trace_end();
     uvs__runner_leave(&thread->runner);
   } else if (thread->slot.loop != NULL) {
     uvs__usage_end_passes(&thread->usage);
@@ -146,6 +148,7 @@ static void before_poll(void* arg) {
     uvs__thread_exit();
 
   begin_pass(thread);
+  uvs__trace_poll(&thread->slot.loop->uv);
 
   /* With the user's last handle gone, it can park, and perhaps retire. */
   if (!loop_in_use(thread))
@@ -163,6 +166,7 @@ static void after_poll(void* arg) {
 
   if (!uvs__runner_advance(&server->thread->runner, 2))
     uvs__thread_exit();
+  uvs__trace_poll_end(&server->thread->slot.loop->uv);
 }
 
 /* Stays in uv_run(), as the thread of a plain loop does, until there is more to
@@ -180,8 +184,10 @@ static void run_loop_until(server_t* server, uint64_t deadline) {
   uvs__runner_set_since(
       runner, uvs__usage_poll(&thread->usage, &thread->slot.loop->uv));
   uvs__runner_enter(runner, uvs__loop_label, 0);
+  uvs__trace_loop();
   uvs__private_loop_run(
       thread->slot.loop, uvs__clock_wake_time(clock, deadline), &observer);
+  uvs__trace_end();
   uvs__runner_leave(runner);
 
   /* The watchdog takes any step for progress. A thread that woke only to check

@@ -11,6 +11,7 @@ static inline void uvs__admit(uvs__job_t* job) {
   const uvs_executor_t* executor = job->executor;
 
   assert(uvs__job_state(job) == UVS__SUBMITTING);
+  uvs__trace_submit(job);
   if (uvs__executor_private(executor))
     job->flags |= UVS__JOB_PERMIT;
 

@@ -33,6 +33,7 @@ static inline bool uvs__fast_start_local(uvs__pool_t* pool, uvs__job_t* job) {
   if (uvs__self.running == NULL || !uvs__engine_accepts(pool->executor.engine))
     return false;
 
+  uvs__trace_submit(job);
   uvs__counter_add_own(uvs__self.counters, UVS__ENQUEUED, 1);
   job->flags |= UVS__JOB_PERMIT;
   uvs__job_set(job, UVS__POSTED);
@@ -58,6 +59,7 @@ static inline size_t uvs__fast_begin(uvs__pool_t* pool, size_t most) {
 static inline void uvs__fast_admit(uvs__engine_t* engine,
                                    uvs__job_t* job,
                                    bool replies) {
+  uvs__trace_submit(job);
   job->flags |= UVS__JOB_PERMIT;
   if (replies) {
     uvs__loop_retain_here(uvs__loop_of(job->reply));

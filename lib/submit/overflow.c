@@ -82,11 +82,15 @@ static void run_in_caller(void* arg) {
   uintptr_t function = uvs__function_swap((uintptr_t) job->work); /* any kind */
 
   if (job->reply == NULL) {
+    uvs__trace_run(UVS__TRACE_POST, job, 0);
     run->job = NULL;
     uvs__post_call(uvs__post_begin(job));
+    uvs__trace_end();
   } else {
     uvs__job_set(job, UVS__RUNNING);
+    uvs__trace_run(UVS__TRACE_WORK, job, 0);
     run->status = job->work != NULL ? uvs__job_call_work(job) : 0;
+    uvs__trace_work_end(job, run->status);
   }
   uvs__function_swap(function);
   uvs__context_swap(context);

@@ -43,6 +43,7 @@ static inline int ref_or_refuse(uvs__job_t* job, bool may_wait_for_ever) {
   if (err == 0)
     return 0;
 
+  uvs__trace_refuse(job, err);
   if (engine != NULL)
     uvs__engine_count(engine, UVS__REJECTED, 1);
   uvs__job_set(job, UVS__IDLE);
@@ -51,6 +52,7 @@ static inline int ref_or_refuse(uvs__job_t* job, bool may_wait_for_ever) {
 
 /* Gives back a task that has its references. */
 static int refuse(uvs__job_t* job, int err) {
+  uvs__trace_refuse(job, err);
   if (counting_engine(job) != NULL)
     uvs__engine_count(job->executor->engine, UVS__REJECTED, 1);
   uvs__job_unref_executors(job);

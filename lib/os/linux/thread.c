@@ -29,6 +29,11 @@ void uvs__thread_set_name(const char* name, const char* suffix) {
   pthread_setname_np(pthread_self(), text);
 }
 
+void uvs__thread_get_name(char* name, size_t size) {
+  if (pthread_getname_np(pthread_self(), name, size) != 0)
+    name[0] = '\0';
+}
+
 int uvs__thread_set_nice(int nice) {
   /* Linux keeps a nice value for each thread, and 0 names the calling one. */
   if (setpriority(PRIO_PROCESS, 0, nice) == 0)

@@ -75,6 +75,18 @@ void uvs__thread_detach(uv_thread_t thread) {
   pthread_detach(thread);
 }
 
+int uvs__exit_watch_open(uvs__exit_watch_t* watch, uv_thread_cb on_exit) {
+  return -pthread_key_create(watch, on_exit);
+}
+
+void uvs__exit_watch_close(uvs__exit_watch_t watch) {
+  pthread_key_delete(watch);
+}
+
+void uvs__exit_watch_add(uvs__exit_watch_t watch, void* arg) {
+  pthread_setspecific(watch, arg);
+}
+
 bool uvs__thread_allow_cancel(bool allow) {
   int previous;
 

@@ -1,0 +1,62 @@
+#include "support/trace.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <uvsched.h>
+
+static const char prelude[] =
+    ".traceEvents as $all |"
+    "def spans: $all | map(select(.ph == \"X\"));"
+    "def named($name): spans | map(select(.name == $name)) | sort_by(.ts);"
+    "def one($name): named($name) |"
+    "  if length == 1 then .[0] else error(\"\\(length) of \\($name)\") end;"
+    "def threads: $all | map(select(.name == \"thread_name\"));"
+    "def thread: .tid as $id | threads[] | select(.tid == $id).args.name;"
+    "def ns(time): time * 1000 | round;"
+    "def end_ns: ns(.ts) + ns(.dur);"
+    "def nested: reduce sort_by(.ts)[] as $span ([];"
+    "  map(select(. > ns($span.ts))) |"
+    "  if all(. >= ($span | end_ns)) then . + [$span | end_ns]"
+    "  else error(\"overlap: \\($span)\") end) | true;"
+    "def chained: sort_by(.ts) | length > 1 and"
+    "  (.[:-1] | all(.flow_out)) and (.[-1].flow_out | not) and"
+    "  (.[1:] | all(.flow_in)) and (.[0].flow_in | not) or error(tojson);"
+    "def well_formed: (spans | all(.ts >= 0 and .dur >= 0 and .ts + .dur < "
+    "1e9)) and"
+    "  (spans | group_by(.tid) | all(nested)) and"
+    "  (spans | map(select(.bind_id)) | group_by(.bind_id) | all(chained)) and"
+    "  ($all | map(select(.id2)) | group_by(.id2) |"
+    "   all(map(.ph) == [\"b\", \"e\"] and .[0].ts < .[1].ts));";
+
+void require_json(const char* file,
+                  int line,
+                  const char* text,
+                  const char* query) {
+  char* command;
+  FILE* jq;
+
+  REQUIRE(
+      asprintf(
+          &command,
+          "jq -e '%s [well_formed, (%s)] | length > 1 and all(. == true) or "
+          "error(tojson)' >/dev/null",
+          prelude,
+          query) > 0);
+  jq = popen(command, "w"); /* NOLINT(cert-env33-c): the test's own words */
+  free(command);
+  REQUIRE(jq != NULL && fputs(text, jq) >= 0);
+  if (pclose(jq) != 0 || text[0] == '\0') {
+    fprintf(stderr, "%.4000s\n", text);
+    test_fail(file, line, query);
+  }
+}
+
+void require_trace(const char* file, int line, const char* query) {
+  uv_buf_t text;
+
+  REQUIRE_OK(uvs_trace_json(&text));
+  REQUIRE_EQ(text.len, strlen(text.base));
+  require_json(file, line, text.base, query);
+  uvs_free(text.base);
+}
