@@ -143,7 +143,7 @@ int main(void) {
   check(uv_sem_init(&accounts[1], 1));
   check(uv_sem_init(&stall_reported, 0));
   check(uv_barrier_init(&both_hold_one, 2));
-  check(uvs_stack_capture_enable(SIGUSR2));
+  check(uvs_stack_capture_enable(SIGURG));
   check(uvs_sched_create(&sched, &options));
   uvs_sched_retain(sched);
 

@@ -92,7 +92,7 @@ bool uvs__lifecycle_shut_down(uvs__engine_t* engine) {
 
 bool uvs__lifecycle_abort(uvs__engine_t* engine) {
   uvs__lifecycle_t* lifecycle = lock_lifecycle(engine);
-  bool first = !uvs__engine_aborted(engine);
+  bool first = !(uvs__engine_status(engine) & UVS__ABORTED);
 
   if (first) {
     uvs__capacity_close(&engine->capacity);

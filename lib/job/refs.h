@@ -28,10 +28,12 @@ void uvs__job_unref_executors(uvs__job_t* job);
  * of a loop executor, or of a whole scheduler, valid. It is free for their own
  * threads. */
 static inline uvs__refs_t* uvs__pin(uvs_executor_t* executor) {
-  if (uvs__engine_is_mine(executor->engine))
-    return NULL;
   if (!uvs__executor_private(executor))
-    return executor->ops->loop->pin(executor);
+    return uvs__engine_is_mine(executor->engine)
+               ? NULL
+               : executor->ops->loop->pin(executor);
+  if (uvs__self.engine == executor->engine)
+    return NULL;
 
   uvs__retain(&executor->engine->refs);
   return &executor->engine->refs;

@@ -80,13 +80,13 @@ static void set_delay(uvs__job_t* job, uint64_t now, uint64_t delay_ms) {
   uvs__job_unflag(job, UVS__JOB_UNDELAYED);
   if (delay_ms == 0)
     job->flags |= UVS__JOB_UNDELAYED;
-  uvs__trace_schedule(job);
 }
 
 static void arm_timer(uvs__job_t* job, uint64_t from, uint64_t delay_ms) {
   uvs__timer_queue_t* timers = timers_of(job->executor);
 
   set_delay(job, from, delay_ms);
+  uvs__trace_schedule(job, job->alarm.deadline);
   uvs__timer_queue_lock(timers);
   arm_and_unlock(timers, job);
 }
@@ -130,6 +130,8 @@ static int move_timer(uvs__job_t* job, uint64_t delay_ms) {
   uint64_t now = timer_now(job);
   bool due = job->alarm.deadline <= now;
 
+  if (!due)
+    uvs__trace_schedule(job, uvs__after_ms(now, delay_ms));
   uvs__timer_queue_lock(timers);
   unlink_timer(timers, job);
   if (!due)

@@ -13,7 +13,8 @@ add_custom_target(uvsched_preload_symbols DEPENDS "${symbols}")
 
 add_library(uvsched_preload_shared OBJECT linked_in.c message.c settings.c)
 add_library(uvsched-preload MODULE
-  "${single}/uvsched.c" bind.c interpose.c metrics_file.c pools.c start.c)
+  "${single}/uvsched.c" bind.c interpose.c metrics_file.c pools.c replace.c start.c
+  trace_file.c)
 add_executable(uvsched-run reach.c run.c)
 
 foreach(target uvsched_preload_shared uvsched-preload uvsched-run)

@@ -27,10 +27,14 @@ typedef struct {
 
 uvs__libuv_t uvs__libuv;
 
+static pthread_mutex_t binding_mutex = PTHREAD_MUTEX_INITIALIZER;
 static bool usable;
-/* Stored with release in bind_once(), for the acquire in
- * uvs__shut_down_libuv(), which does not pass through the once. */
+/* Stored last, with release, for the acquire in bound_libuv(). */
 static _Atomic(void*) libuv_handle;
+
+static void* bound_libuv(void) {
+  return atomic_load_explicit(&libuv_handle, memory_order_acquire);
+}
 
 static int copy_path(struct dl_phdr_info* info, size_t size, void* arg) {
   loaded_object_t* object = arg;
@@ -79,30 +83,19 @@ static void* open_libuv(void) {
 }
 
 /* Returns the name of a function that is missing, or NULL. */
-static const char* bind_functions(void* handle) {
+static const char* find_functions(uvs__libuv_t* functions, void* handle) {
   const char* missing = NULL;
 
 #define BIND(name)                          \
-  uvs__libuv.name = FUNCTION(handle, name); \
-  if (uvs__libuv.name == NULL)              \
+  functions->name = FUNCTION(handle, name); \
+  if (functions->name == NULL)              \
     missing = #name;
 
   UVS__LIBUV_SYMBOLS(BIND)
   return missing;
 }
 
-static void bind_once(void) {
-  void* handle = open_libuv();
-  const char* missing;
-  unsigned int version;
-
-  if (handle == NULL) {
-    uvs__say("uvsched: error: the program called libuv, but has not loaded it");
-    _exit(STATUS_SYMBOL_NOT_FOUND);
-  }
-
-  missing = bind_functions(handle);
-  version = FUNCTION(handle, uv_version)();
+static bool is_usable(unsigned int version, const char* missing) {
   if (version < OLDEST_LIBUV || version >= FIRST_UNKNOWN_LIBUV)
     uvs__say("uvsched: warning: the program keeps libuv's pool: it has libuv "
              "%u.%u.%u, and needs a 1.x from 1.44.2 on",
@@ -115,17 +108,40 @@ static void bind_once(void) {
         "build uvsched against that libuv",
         missing);
   else
-    usable = true;
+    return true;
+  return false;
+}
 
+/* Each early caller searches for itself. One that waited for another's search
+ * might be a plugin's constructor, and hold the lock that the search needs. */
+static void search_and_bind(void) {
+  void* handle = open_libuv();
+  uvs__libuv_t functions;
+  const char* missing;
+  unsigned int version;
+
+  if (handle == NULL) {
+    uvs__say("uvsched: error: the program called libuv, but has not loaded it");
+    _exit(STATUS_SYMBOL_NOT_FOUND);
+  }
+
+  missing = find_functions(&functions, handle);
+  version = FUNCTION(handle, uv_version)();
   /* The program must not find an error of the searches above. */
   dlerror();
-  atomic_store_explicit(&libuv_handle, handle, memory_order_release);
+
+  pthread_mutex_lock(&binding_mutex);
+  if (bound_libuv() == NULL) {
+    uvs__libuv = functions;
+    usable = is_usable(version, missing);
+    atomic_store_explicit(&libuv_handle, handle, memory_order_release);
+  }
+  pthread_mutex_unlock(&binding_mutex);
 }
 
 bool uvs__bind_libuv(void) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-  pthread_once(&once, bind_once);
+  if (bound_libuv() == NULL)
+    search_and_bind();
   return usable;
 }
 
@@ -133,7 +149,7 @@ bool uvs__bind_libuv(void) {
  * their constructors again. So a libuv that was loaded with RTLD_LOCAL, and
  * never made a request, is not searched for, and keeps its two descriptors. */
 void uvs__shut_down_libuv(void) {
-  void* handle = atomic_load_explicit(&libuv_handle, memory_order_acquire);
+  void* handle = bound_libuv();
   void (*shut_down)(void) =
       FUNCTION(handle != NULL ? handle : RTLD_NEXT, uv_library_shutdown);
 

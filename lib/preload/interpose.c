@@ -1,7 +1,7 @@
 /* The functions that the dynamic linker picks in place of libuv's. */
 
 #include <dlfcn.h>
-#include <sys/auxv.h>
+#include <link.h>
 #include <uvsched.h>
 
 #include "adapt/calls.h"
@@ -9,6 +9,7 @@
 #include "preload/bind.h"
 #include "preload/metrics_file.h"
 #include "preload/pools.h"
+#include "preload/trace_file.h"
 
 enum { SHUTDOWN_PATIENCE_MS = 1000 };
 
@@ -28,11 +29,13 @@ int uv_cancel(uv_req_t* req) {
   return uvs__bind_libuv() ? uvs_cancel_req(req) : uvs__libuv.uv_cancel(req);
 }
 
+/* getauxval(AT_BASE) would be 0 if the dynamic linker was run as the command.
+ */
 static bool is_in_dynamic_linker(const void* address) {
   Dl_info info;
 
   return dladdr(address, &info) != 0 &&
-         (unsigned long) info.dli_fbase == getauxval(AT_BASE);
+         (uintptr_t) info.dli_fbase == _r_debug.r_ldbase;
 }
 
 /* This is libuv's destructor, so the dynamic linker calls it at every exit,
@@ -42,6 +45,7 @@ static bool is_in_dynamic_linker(const void* address) {
 void uv_library_shutdown(void) {
   if (!is_in_dynamic_linker(__builtin_return_address(0))) {
     uvs__metrics_file_finish();
+    uvs__trace_file_write();
     uvs__default_pool_shut_down(UVS_POOL_WORK, UVS_FOREVER);
     uvs__default_pool_shut_down(UVS_POOL_FS, SHUTDOWN_PATIENCE_MS);
     uvs__default_pool_shut_down(UVS_POOL_DNS, SHUTDOWN_PATIENCE_MS);

@@ -3,20 +3,18 @@
 
 #include "preload/metrics_file.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <uvsched.h>
 
 #include "preload/message.h"
+#include "preload/replace.h"
 #include "preload/settings.h"
 
 enum { WRITE_INTERVAL_S = 1 };
@@ -29,51 +27,13 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static char path[PATH_MAX]; /* empty when the file is not being kept */
 static int last_error;
 
-/* These three return 0 or an errno. */
-
-static int write_all(int fd, const char* bytes, size_t size) {
-  while (size > 0) {
-    ssize_t written = write(fd, bytes, size);
-
-    if (written < 0 && errno != EINTR)
-      return errno;
-    if (written > 0) {
-      bytes += written;
-      size -= (size_t) written;
-    }
-  }
-  return 0;
-}
-
-/* A reader sees the old text or the new, and never a part. */
-static int replace_file(const uv_buf_t* text) {
-  char temporary[sizeof(path) + 32];
-  int fd;
-  int err;
-
-  snprintf(temporary, sizeof(temporary), "%s.%d.tmp", path, (int) getpid());
-  /* O_EXCL follows no link that was left under that name. */
-  unlink(temporary);
-  fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (fd < 0)
-    return errno;
-
-  err = write_all(fd, text->base, text->len);
-  if (close(fd) != 0 && err == 0)
-    err = errno;
-  if (err == 0 && rename(temporary, path) != 0)
-    err = errno;
-  if (err != 0)
-    unlink(temporary);
-  return err;
-}
-
+/* Returns 0 or an errno. */
 static int write_metrics(void) {
   uv_buf_t text;
   int err = -uvs_metrics_prometheus(NULL, &text);
 
   if (err == 0) {
-    err = replace_file(&text);
+    err = uvs__replace_file(path, &text);
     uvs_free(text.base);
   }
   return err;

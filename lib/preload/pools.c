@@ -12,12 +12,15 @@
 #include "preload/message.h"
 #include "preload/metrics_file.h"
 #include "preload/settings.h"
+#include "preload/trace_file.h"
 
 enum { CHECKS_PER_SLOW_MS = 4, LONGEST_CHECK_INTERVAL_MS = 1000 };
 enum { SLOW_MS_FOR_STACKS = 1000 };
 
 /* NULL if there is to be no metrics file. */
 static char* metrics_pattern;
+/* Relaxed: it is set within the once, and only picks who turns them on. */
+static atomic_bool wants_stacks;
 
 /* Its text, or NULL if it is unset, empty or bad. */
 static const char* read_setting(uvs__setting_id_t id) {
@@ -79,6 +82,7 @@ static void configure_pool(uvs_pool_kind_t kind, const uvs_options_t* options) {
 
 static void configure_pools(void) {
   const char* metrics_file = read_setting(UVS__METRICS_FILE);
+  const char* trace = read_setting(UVS__TRACE);
   int32_t slow_ms = read_number(UVS__SLOW_MS);
   uvs_options_t options = {0};
 
@@ -86,8 +90,10 @@ static void configure_pools(void) {
     metrics_pattern = uvs__pattern_make_absolute(metrics_file);
     options.flags = UVS_TIMINGS;
   }
+  if (trace != NULL && (trace = uvs__pattern_make_absolute(trace)) != NULL)
+    uvs__trace_file_start(trace);
   if (read_number(UVS__STACKS) != 0) {
-    enable_stacks();
+    atomic_store_explicit(&wants_stacks, true, memory_order_relaxed);
     if (slow_ms == 0)
       slow_ms = SLOW_MS_FOR_STACKS;
   }
@@ -113,6 +119,11 @@ uvs_executor_t* uvs__preload_pool(uvs_pool_kind_t kind) {
   uvs_executor_t* pool;
 
   pthread_once(&once, configure_pools);
+  /* This loads the unwinder, so a plugin's constructor must not wait for it. */
+  if (atomic_load_explicit(&wants_stacks, memory_order_relaxed) &&
+      atomic_exchange_explicit(&wants_stacks, false, memory_order_relaxed))
+    enable_stacks();
+  uvs__trace_file_note_request();
   pool = uvs_default_pool(kind);
 
   /* Relaxed: the flag guards no data. */

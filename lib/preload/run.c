@@ -43,6 +43,8 @@ static const char usage[] =
     "                       SIGURG; alone, it implies --slow-ms 1000\n"
     "  --metrics-file PATH  replace PATH each second with the pools' metrics,\n"
     "                       as Prometheus text; %p is the process id\n"
+    "  --trace PATH         at exit, write the latest requests to PATH as a\n"
+    "                       timeline that Perfetto opens; %p as above\n"
     "  --help, --version\n"
     "\n"
     "Each option sets a variable, such as UVSCHED_FS_THREADS, that the "
@@ -81,7 +83,7 @@ static void apply_setting(int id, const char* text) {
 
   if (complaint != NULL)
     FAIL(STATUS_BAD_USAGE, "--%s '%s': %s", setting->option, text, complaint);
-  if (id != UVS__METRICS_FILE) {
+  if (id != UVS__METRICS_FILE && id != UVS__TRACE) {
     set_variable(setting->variable, text);
     return;
   }

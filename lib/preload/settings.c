@@ -47,6 +47,7 @@ const uvs__setting_t uvs__settings[UVS__SETTINGS] = {
     [UVS__METRICS_FILE] = {"metrics-file",
                            "UVSCHED_METRICS_FILE",
                            check_pattern},
+    [UVS__TRACE] = {"trace", "UVSCHED_TRACE", check_pattern},
 };
 
 static const char* check_replaceable(const char* path) {

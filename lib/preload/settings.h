@@ -13,6 +13,7 @@ typedef enum {
   UVS__SLOW_MS,
   UVS__STACKS,
   UVS__METRICS_FILE,
+  UVS__TRACE,
   UVS__SETTINGS
 } uvs__setting_id_t;
 

@@ -1,6 +1,7 @@
 #include "runtime/serve.h"
 
 #include "os/stack.h"
+#include "trace/hooks.h"
 #include "watch/sample.h"
 
 enum { SPARE_KEEP_ALIVE_MS = 1000 };

@@ -28,9 +28,20 @@ void uvs__trace_record_job(uvs__trace_kind_t kind,
     event->next = UVS__TRACE_DONE;
   else if (kind != UVS__TRACE_REFUSE)
     event->next = first_callback(job);
-  if (kind == UVS__TRACE_SCHEDULE)
-    event->due = uvs__clock_wake_time(uvs__engine_clock(job->executor->engine),
-                                      job->alarm.deadline);
+  uvs__trace_commit();
+}
+
+void uvs__trace_record_schedule(uvs__job_t* job, uint64_t deadline) {
+  uvs__trace_event_t* event =
+      uvs__trace_append(UVS__TRACE_SCHEDULE, uvs__now());
+
+  if (event == NULL)
+    return;
+
+  describe_job(event, job);
+  event->next = first_callback(job);
+  event->due =
+      uvs__clock_wake_time(uvs__engine_clock(job->executor->engine), deadline);
   uvs__trace_commit();
 }
 

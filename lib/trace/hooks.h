@@ -13,6 +13,7 @@
 #include "trace/rings.h"
 
 void uvs__trace_record_job(uvs__trace_kind_t kind, uvs__job_t* job, int status);
+void uvs__trace_record_schedule(uvs__job_t* job, uint64_t deadline);
 void uvs__trace_record_run(uvs__trace_kind_t kind,
                            uvs__job_t* job,
                            uint64_t since);
@@ -27,10 +28,9 @@ static inline void uvs__trace_submit(uvs__job_t* job) {
     uvs__trace_record_job(UVS__TRACE_SUBMIT, job, 0);
 }
 
-/* Its timer has just been given a deadline. */
-static inline void uvs__trace_schedule(uvs__job_t* job) {
-  if (uvs__trace_on() && job->alarm.deadline != UVS__NEVER)
-    uvs__trace_record_job(UVS__TRACE_SCHEDULE, job, 0);
+static inline void uvs__trace_schedule(uvs__job_t* job, uint64_t deadline) {
+  if (uvs__trace_on() && deadline != UVS__NEVER)
+    uvs__trace_record_schedule(job, deadline);
 }
 
 static inline void uvs__trace_drop(uvs__job_t* job, int status) {

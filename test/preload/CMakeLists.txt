@@ -4,10 +4,12 @@
 add_executable(preload_user support/user.c)
 add_library(preload_plugin MODULE support/user.c)
 add_executable(preload_bystander support/bystander.c)
+# A plugin that calls libuv while it is being loaded.
+add_library(preload_eager MODULE support/eager.c)
 # Another preload, which wraps a call of libuv.
 add_library(preload_wrapper MODULE support/wrapper.c)
 
-set(programs preload_user preload_plugin preload_bystander preload_wrapper)
+set(programs preload_user preload_plugin preload_bystander preload_eager preload_wrapper)
 foreach(target IN LISTS programs)
   uvsched_strict(${target})
   target_link_libraries(${target} PRIVATE test_program)
@@ -27,6 +29,7 @@ target_compile_definitions(preload_support PUBLIC
   USER="$<TARGET_FILE:preload_user>"
   PLUGIN="$<TARGET_FILE:preload_plugin>"
   BYSTANDER="$<TARGET_FILE:preload_bystander>"
+  EAGER="$<TARGET_FILE:preload_eager>"
   WRAPPER="$<TARGET_FILE:preload_wrapper>")
 
 foreach(name launcher library)

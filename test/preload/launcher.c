@@ -31,6 +31,7 @@ TEST(a_bad_option_is_status_2_and_one_line) {
       {"--metrics-file=none/a", "No such file or directory"},
       {"--metrics-file=%s", "only p or % may follow"},
       {"--metrics-file=a%", "only p or % may follow"},
+      {"--trace=none/a", "No such file or directory"},
       {"--stacks=1", "unknown option '--stacks=1'"},
       {"--colour", "unknown option '--colour'"},
       {"--help=1", "unknown option '--help=1'"},

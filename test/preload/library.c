@@ -1,10 +1,13 @@
 /* libuvsched-preload.so, in a program that uses libuv. The steps that follow
  * the program's name are those of support/user.c. */
+#include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "preload/support/run.h"
+#include "support/trace.h"
 
 #define EXECUTED "scheduler_task_executed_total"
 
@@ -99,6 +102,22 @@ TEST(a_libuv_that_a_plugin_loads_is_found) {
   site_remove();
 }
 
+TEST(two_threads_may_make_the_first_call_while_a_plugin_loads) {
+  REQUIRE_PRINTS("0\n0\n0\n0\n", UVSCHED_RUN, BYSTANDER, "load", EAGER);
+  REQUIRE_PRINTS(
+      "0\n0\n0\n0\n", UVSCHED_RUN, "--stacks", BYSTANDER, "load", EAGER);
+}
+
+/* A bundle that brings its own libc starts its programs so. */
+TEST(exit_leaves_work_behind_if_the_dynamic_linker_is_the_command) {
+  Dl_info linker;
+
+  /* NOLINTNEXTLINE(performance-no-int-to-ptr): ELF gives it as a number */
+  REQUIRE(dladdr((const void*) getauxval(AT_BASE), &linker) != 0);
+  REQUIRE_PRINTS("endless\n", UVSCHED_RUN, USER, "endless");
+  REQUIRE_PRINTS("endless\n", UVSCHED_RUN, linker.dli_fname, USER, "endless");
+}
+
 TEST(a_call_of_uv_library_shutdown_waits_as_libuvs_does) {
   const char* const expected = "work has ended\nshutdown\n";
 
@@ -184,6 +203,20 @@ TEST(a_program_that_uses_the_signal_keeps_it_and_gets_no_stacks) {
   REQUIRE(strstr(line, "stack") == NULL);
   close(input);
   REQUIRE_OK(child_finish(child));
+}
+
+TEST(a_trace_is_written_at_exit_though_requests_are_stuck) {
+  site_create_empty();
+  REQUIRE_PRINTS("stuck\nstat\n",
+                 UVSCHED_RUN,
+                 "--trace=trace.json",
+                 USER,
+                 "stuck",
+                 "stat");
+  REQUIRE_JSON(read_file("trace.json"),
+               "well_formed, one(\"uv_fs_stat\").args.finished,"
+               "one(\"done: uv_fs_stat\").flow_in");
+  site_remove();
 }
 
 static ino_t inode_of(const char* path) {

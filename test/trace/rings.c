@@ -109,8 +109,12 @@ static void post_task(void* task) {
 
 TEST(threads_that_come_and_go_leave_a_bounded_number_of_rings) {
   static uvs_task_t tasks[40];
+  probe_t first = {.task.label = "first"};
 
+  /* The two threads that stay get their rings before any is reused. */
   start_counting();
+  REQUIRE_OK(probe_submit(fx.pool, &first));
+  RUN_UNTIL(first.dones == 1);
   tasks[39].label = "last";
   for (int i = 0; i < COUNT_OF(tasks); i++)
     run_on_plain_thread(post_task, &tasks[i]);

@@ -29,7 +29,9 @@ TEST_EACH(a_task_is_one_flow_from_submission_to_done, KINDS) {
       "(map(.bind_id) | unique | length == 1 and .[0] != null),"
       "all(.args.context == \"18446744073709551615\" and .args.finished),"
       "map(.args.status) == [null, \"EIO\", \"EIO\"],"
-      ".[0].tid == .[2].tid, (.[1] | end_ns) < ns(.[2].ts)");
+      "(.[1] | end_ns) < ns(.[2].ts)");
+  if (_i != ON_ATTACHED)
+    REQUIRE_TRACE("one(\"submit: x\").tid == one(\"done: x\").tid");
 }
 
 /* The start of work is not read from the clock, but must not be far out. */
