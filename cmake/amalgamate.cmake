@@ -1,5 +1,6 @@
 # cmake -DSOURCES=LIST -DOUTPUT=DIR -DVERSION=X.Y.Z -P amalgamate.cmake
-# Joins the sources, named from lib/, into uvsched.c and the API into uvsched.h.
+# Joins the sources, named from lib/, into uvsched.c, and the API into uvsched.h
+# and uvsched.hpp.
 cmake_minimum_required(VERSION 3.20)
 get_filename_component(root "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
 
@@ -44,6 +45,9 @@ file(WRITE "${OUTPUT}/uvsched/redirect.h" "${banner}\n${redirect}")
 string(REGEX MATCHALL "#define uv_[a-z_]+" renamed "${redirect}")
 list(TRANSFORM renamed REPLACE "#define" "#undef")
 list(JOIN renamed "\n" undo_redirect)
+
+file(WRITE "${OUTPUT}/uvsched.hpp" "${banner}\n#include \"uvsched.h\"\n")
+emit("${OUTPUT}/uvsched.hpp" uvsched.hpp)
 
 file(WRITE "${OUTPUT}/uvsched.c" "${banner}
 #ifndef _GNU_SOURCE

@@ -1,10 +1,11 @@
 # The target uvsched_single writes the library as single/uvsched.c and uvsched.h,
-# with uvsched/redirect.h beside them.
+# with uvsched.hpp and uvsched/redirect.h beside them.
 set(single "${PROJECT_BINARY_DIR}/single")
 get_target_property(sources uvsched SOURCES)
-file(GLOB_RECURSE inputs include/*.h lib/*.[ch])
+file(GLOB_RECURSE inputs include/*.h include/*.hpp lib/*.[ch])
 
-add_custom_command(OUTPUT "${single}/uvsched.c" "${single}/uvsched.h" "${single}/uvsched/redirect.h"
+add_custom_command(OUTPUT "${single}/uvsched.c" "${single}/uvsched.h" "${single}/uvsched.hpp"
+    "${single}/uvsched/redirect.h"
   COMMAND "${CMAKE_COMMAND}" "-DSOURCES=${sources}" "-DOUTPUT=${single}"
     -DVERSION=${PROJECT_VERSION} -P "${CMAKE_CURRENT_LIST_DIR}/amalgamate.cmake"
   DEPENDS ${inputs} LICENSE "${CMAKE_CURRENT_LIST_DIR}/amalgamate.cmake"

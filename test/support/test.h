@@ -37,12 +37,14 @@
 #define REQUIRE_OK(call) REQUIRE_EQ(call, 0)
 
 void test_register(const TTest* test, int count);
-_Noreturn void test_fail(const char* file, int line, const char* what);
-_Noreturn void test_fail_eq(const char* file,
-                            int line,
-                            const char* what,
-                            long long actual,
-                            long long expected);
+__attribute__((noreturn)) void test_fail(const char* file,
+                                         int line,
+                                         const char* what);
+__attribute__((noreturn)) void test_fail_eq(const char* file,
+                                            int line,
+                                            const char* what,
+                                            long long actual,
+                                            long long expected);
 
 static inline void test_require_eq(const char* file,
                                    int line,
