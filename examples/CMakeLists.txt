@@ -28,6 +28,7 @@ target_link_libraries(hello PRIVATE uvsched::uvsched)
 uvsched_strict(hello)
 
 add_subdirectory(fileserver)
+add_subdirectory(gateway)
 add_subdirectory(watchdog)
 add_subdirectory(kvstore)
 if(UVSCHED_BUILD_REDIS)

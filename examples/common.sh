@@ -32,7 +32,7 @@ build() {
   example_packages
   say "Building $*"
   {
-    cmake -S "$CHECKOUT" -B "$BUILD" -DCMAKE_BUILD_TYPE=RelWithDebInfo -DUVSCHED_BUILD_{EXAMPLES,REDIS}=ON &&
+    cmake -S "$CHECKOUT" -B "$BUILD" -DCMAKE_BUILD_TYPE=RelWithDebInfo -DUVSCHED_BUILD_{CXX,EXAMPLES,REDIS}=ON &&
       cmake --build "$BUILD" --parallel "$(nproc)" --target "$@"
   } >"$SCRATCH/build.log" 2>&1 || {
     cat "$SCRATCH/build.log" >&2

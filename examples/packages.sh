@@ -4,7 +4,7 @@
 example_packages() {
   local checkout
   checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-  need "${LIBRARY_PACKAGES[@]}" libzstd-dev libhiredis-dev libsqlite3-dev redis-tools
+  need "${LIBRARY_PACKAGES[@]}" g++ libzstd-dev libjansson-dev libhiredis-dev libsqlite3-dev redis-tools
   # Debian 12 has llhttp only as C sources, in a package that depends on Node.js.
   pkg-config --exists libllhttp || unpack node-llhttp "$checkout/build/llhttp"
 }

@@ -214,13 +214,15 @@ TEST(with_no_executor_it_throws_once_the_awaited_work_has_ended) {
 
 TEST(a_lambda_that_is_a_coroutine_keeps_its_captures) {
   fixture fx;
-  auto body = [pool = fx.pool, held = tracked()]() -> uvs::future<int> {
-    co_await uvs::sleep(pool, 1ms);
-    co_return tracked::alive;
+  auto held = std::make_shared<int>();
+  std::weak_ptr<int> seen = held;
+  auto body = [&, kept = std::move(held)]() -> uvs::future<bool> {
+    co_await uvs::sleep(fx.pool, 1ms);
+    co_return seen.expired();
   };
 
-  REQUIRE_EQ(result_of(uvs::run(fx.pool, body)), 2);
-  REQUIRE_EQ(tracked::alive, 1);
+  REQUIRE(!result_of(uvs::run(fx.pool, std::move(body))));
+  REQUIRE(seen.expired());
 }
 
 static uvs::future<int> add_up(const uvs::shared_future<int>& one, int times) {

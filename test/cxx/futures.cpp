@@ -21,7 +21,7 @@ TEST(a_result_may_be_move_only_and_is_given_once) {
 TEST(an_exception_reaches_get_and_sets_the_status) {
   fixture fx;
   auto coded = uvs::run(fx.pool, [] { throw uvs::error(UV_ENOENT); });
-  auto other = fail(fx.pool, 3);
+  auto other = throw_on(fx.pool, 3);
 
   settle(coded);
   settle(other);
@@ -71,8 +71,8 @@ TEST(then_takes_a_value_or_the_future) {
   uvs::executor worker = fx.sched.worker(1);
 
   REQUIRE_EQ(result_of(give(fx.pool, 4).then(worker, twice)), 8);
-  REQUIRE_EQ(oops_of(fail(fx.pool, 5).then(worker, twice)), 5);
-  REQUIRE_EQ(result_of(fail(fx.pool, 6).then(fx.pool, recover)), 6);
+  REQUIRE_EQ(oops_of(throw_on(fx.pool, 5).then(worker, twice)), 5);
+  REQUIRE_EQ(result_of(throw_on(fx.pool, 6).then(fx.pool, recover)), 6);
 
   auto cancelled = until_cancelled(fx.pool).then(worker, twice);
   cancelled.cancel();
@@ -158,17 +158,18 @@ TEST(all_gives_every_result_or_the_first_exception) {
 
   /* The fixture's close would wait for ever if the first were not cancelled. */
   auto endless = until_cancelled(fx.pool);
-  REQUIRE_EQ(oops_of(uvs::all(std::move(endless), fail(fx.pool, 8))), 8);
+  REQUIRE_EQ(oops_of(uvs::all(std::move(endless), throw_on(fx.pool, 8))), 8);
 }
 
 TEST(any_gives_the_winner_though_a_loser_has_succeeded_since) {
   fixture fx;
   auto loser = until_cancelled(fx.pool);
-  auto first = uvs::any(std::move(loser), fail(fx.pool, 1), give(fx.pool, 2));
+  auto first =
+      uvs::any(std::move(loser), throw_on(fx.pool, 1), give(fx.pool, 2));
 
   run_loop(); /* until all three have ended */
   REQUIRE_EQ(first.get(), 2);
-  REQUIRE_EQ(oops_of(uvs::any(fail(fx.pool, 3), fail(fx.pool, 4))), 3);
+  REQUIRE_EQ(oops_of(uvs::any(throw_on(fx.pool, 3), throw_on(fx.pool, 4))), 3);
   REQUIRE_EQ(ERROR_OF(uvs::any(std::vector<uvs::future<int>>())), UV_EINVAL);
 }
 
@@ -178,7 +179,7 @@ TEST(a_timeout_passes_an_outcome_on_or_cancels) {
 
   REQUIRE_EQ(ERROR_OF(result_of(std::move(late))), UV_ETIMEDOUT);
   REQUIRE_EQ(result_of(uvs::timeout(fx.pool, give(fx.pool, 1), 1h)), 1);
-  REQUIRE_EQ(oops_of(uvs::timeout(fx.pool, fail(fx.pool, 2), 1h)), 2);
+  REQUIRE_EQ(oops_of(uvs::timeout(fx.pool, throw_on(fx.pool, 2), 1h)), 2);
 }
 
 TEST(the_timeout_of_one_user_leaves_a_shared_future_alone) {
@@ -193,7 +194,7 @@ TEST(the_timeout_of_one_user_leaves_a_shared_future_alone) {
   REQUIRE_EQ(patient.get(), 6);
   REQUIRE_EQ(shared.shield().get(), 6);
 
-  uvs::shared_future<int> failed(fail(fx.pool, 7));
+  uvs::shared_future<int> failed(throw_on(fx.pool, 7));
   REQUIRE_EQ(oops_of(failed.shield()), 7);
   REQUIRE_EQ(oops_of(failed.shield()), 7);
 }

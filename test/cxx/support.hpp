@@ -95,7 +95,7 @@ inline uvs::future<int> give(uvs::executor where, int number) {
   return uvs::run(where, [number] { return number; });
 }
 
-inline uvs::future<int> fail(uvs::executor where, int number) {
+inline uvs::future<int> throw_on(uvs::executor where, int number) {
   return uvs::run(where, [number]() -> int { throw oops{number}; });
 }
 

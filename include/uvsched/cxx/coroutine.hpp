@@ -164,6 +164,7 @@ class frame {
   [[gnu::noinline]] bool suspend() noexcept {
     future_ref* returned = std::exchange(returned_, nullptr);
 
+    context_ = uvs_context();
     if (returned == nullptr)
       return true; /* the step that resumed it adds the next */
 
@@ -235,6 +236,7 @@ class frame {
   static int on_hop(uvs_future_t* task, void* arg) {
     auto* self = static_cast<frame*>(arg);
 
+    uvs_context_set(self->context_);
     self->note_cancel(task);
     self->resumed_by_hop_ = true;
     self->handle_.resume();
@@ -256,6 +258,7 @@ class frame {
 
     if (self->first_step_ == nullptr)
       self->first_step_ = retain(step);
+    uvs_context_set(self->context_);
     self->note_cancel(step);
     /* A cancelled step may run elsewhere, after its executor was freed. */
     if (self->cancelled_)
@@ -306,6 +309,7 @@ class frame {
   uvs_future_t* awaited_ = nullptr;       /* for action::await */
   uvs_executor_t* destination_ = nullptr; /* for action::hop */
   uvs_executor_t* executor_ = nullptr;    /* of the latest step, if known */
+  uint64_t context_ = 0;                  /* when it last suspended */
   int refusal_ = 0;                       /* for this co_await to throw */
   bool cancelled_ = false;
   bool resumed_by_hop_ = false; /* so the step only has to act on `next_` */
