@@ -35,7 +35,10 @@ static void on_step(uv_prepare_t* handle) {
 
   uvs__redis_session_receive(node);
   uvs__redis_outcomes_collect(node);
-  if (node->session.state == UVS__REDIS_UP) {
+  /* Leaving waits for every answer, so on a slow link renewals would never let
+   * it end. */
+  if (node->session.state == UVS__REDIS_UP &&
+      node->closing.stage != UVS__REDIS_LEAVING) {
     uvs__redis_outcomes_send(node);
     uvs__redis_leases_step(node);
     uvs__redis_reader_step(node);

@@ -1,6 +1,7 @@
 /* Large jobs on a link that is slow for them. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "support/proxy.h"
 #include "support/rig.h"
@@ -155,4 +156,25 @@ TEST(a_batch_that_never_arrives_is_followed_by_a_smaller_one) {
   WAIT_UNTIL(total_runs == SMALL + LARGE);
   REQUIRE(events(UVS_REDIS_DISCONNECTED) > 0);
   rig_finish(node);
+}
+
+enum { SHORT_IDLE_MS = 100 };
+
+/* The node renews four times in its idle time. */
+static bool outlast_a_renewal(chunk_t* chunk) {
+  if (!chunk->to_server)
+    usleep(SHORT_IDLE_MS / 2 * 1000);
+  return true;
+}
+
+TEST(a_close_ends_though_a_renewal_is_always_due) {
+  rig_start(1);
+  uvs_redis_options_t options = consumer(count_run);
+  options.port = proxy_start(outlast_a_renewal);
+  options.claim_idle_ms = SHORT_IDLE_MS;
+
+  close_node(open_node(options));
+  REQUIRE_EQ(ask("XINFO CONSUMERS jobs g")->elements, 0);
+  rig_finish(NULL);
+  proxy_finish();
 }
