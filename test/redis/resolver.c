@@ -10,7 +10,8 @@ static atomic_int lookups;
 
 INTERPOSE(getaddrinfo);
 
-/* Nothing listens on the first address of "two.test". */
+/* Nothing listens on the first address of "two.test". The answer for
+ * "known.test" is there at once, like one that came between two attempts. */
 int interposed_getaddrinfo(const char* host,
                            const char* service,
                            const struct addrinfo* hints,
@@ -19,6 +20,10 @@ int interposed_getaddrinfo(const char* host,
   bool is_name = strstr(host, ".test") != NULL;
 
   numeric.ai_flags |= AI_NUMERICHOST;
+  if (strcmp(host, "known.test") == 0) {
+    lookups++;
+    return REAL(getaddrinfo)("127.0.0.1", service, &numeric, result);
+  }
   if (!is_name || (hints->ai_flags & AI_NUMERICHOST) != 0)
     return REAL(getaddrinfo)(host, service, &numeric, result);
 
@@ -58,6 +63,14 @@ TEST(a_close_does_not_wait_for_the_resolver) {
   rig_finish(NULL);
 }
 
+TEST(one_answer_serves_all_the_connections_of_an_attempt) {
+  rig_start(1);
+  uvs_redis_t* node = open_node(at_host("known.test"));
+
+  REQUIRE_EQ(lookups, 1);
+  rig_finish(node);
+}
+
 TEST(a_slow_resolver_times_out_and_is_asked_only_once) {
   rig_start(1);
   fill("jobs", 1);
@@ -80,6 +93,24 @@ TEST(a_refused_address_falls_back_to_the_next) {
 
   REQUIRE_OK(outcome_of(add_number(node, "jobs", 0)));
   WAIT_UNTIL(total_runs == 1);
+  REQUIRE_EQ(recorded(UVS_EVENT_REDIS).count, 0);
+  rig_finish(node);
+}
+
+/* By then the resolver may be down, or name another server than the one that
+ * the node's other connections have. */
+TEST(an_idle_connection_is_opened_again_without_the_resolver) {
+  rig_start(1);
+  uvs_redis_options_t options = producer();
+  options.host = "two.test";
+  uvs_redis_t* node = open_node(options);
+  long before = info_at(&store, "total_connections_received");
+
+  run_host_for(600); /* or it would not count as idle */
+  REQUIRE_EQ(ask("CLIENT KILL TYPE normal")->integer, 1);
+  WAIT_UNTIL(info_at(&store, "total_connections_received") > before);
+  REQUIRE_OK(outcome_of(add_number(node, "jobs", 0)));
+  REQUIRE_EQ(lookups, 1);
   REQUIRE_EQ(recorded(UVS_EVENT_REDIS).count, 0);
   rig_finish(node);
 }

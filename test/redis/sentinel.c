@@ -122,6 +122,21 @@ TEST(a_sentinel_that_cannot_help_is_named) {
   rig_finish(NULL);
 }
 
+TEST(the_documented_permission_is_enough_for_a_sentinel) {
+  rig_start(1);
+  start_sentinel(store.port, DEADLINE_MS);
+  ask_at(&sentinel,
+         "ACL SETUSER finder on >" SECRET " +sentinel|get-master-addr-by-name");
+  uvs_redis_server_t server = through_sentinel("queue");
+  server.sentinel_username = "finder";
+  uvs_redis_t* node = open_at(producer(), server);
+
+  REQUIRE_OK(outcome_of(add_number(node, "jobs", 0)));
+  EXPECT_TEXT(ask_at(&sentinel, "CLIENT LIST")->str, "user=finder");
+  server_finish(&sentinel);
+  rig_finish(node);
+}
+
 TEST(a_node_that_has_its_primary_needs_no_sentinel) {
   rig_start(1);
   start_sentinel(store.port, DEADLINE_MS);

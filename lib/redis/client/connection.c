@@ -105,18 +105,11 @@ static void on_selected(connection_t* connection,
     connection->login_steps--;
 }
 
-void uvs__redis_connection_open(connection_t* connection,
-                                const uvs__redis_network_t* network,
-                                const uvs__redis_login_t* login,
-                                const uvs__redis_address_t* address) {
+static void log_in(connection_t* connection) {
+  const uvs__redis_login_t* login = connection->login;
   uvs__redis_command_t command = {0};
 
-  *connection = (connection_t){.network = network,
-                               .login = login,
-                               .address = *address,
-                               .opened_at = uv_now(network->loop)};
-  uvs__redis_list_init(&connection->requests);
-
+  connection->opened_at = uv_now(connection->network->loop);
   uvs__redis_login_command(login, &command, &connection->error);
   uvs__redis_send(connection, &command, on_hello, NULL);
   if (login->database != 0) {
@@ -126,7 +119,16 @@ void uvs__redis_connection_open(connection_t* connection,
   }
   connection->login_steps = connection->unanswered;
   connection->login_end = connection->queued;
+}
 
+void uvs__redis_connection_open(connection_t* connection,
+                                const uvs__redis_network_t* network,
+                                const uvs__redis_login_t* login,
+                                const uvs__redis_address_t* address) {
+  *connection =
+      (connection_t){.network = network, .login = login, .address = *address};
+  uvs__redis_list_init(&connection->requests);
+  log_in(connection);
   if (is_usable(connection))
     uvs__redis_transport_open(&connection->transport,
                               network,
@@ -150,13 +152,13 @@ void uvs__redis_connection_close(connection_t* connection) {
   *connection = (connection_t){.network = NULL};
 }
 
+/* Nothing is unanswered, so the positions in the stream can simply go on. */
 static void reopen(connection_t* connection) {
-  const uvs__redis_network_t* network = connection->network;
-  const uvs__redis_login_t* login = connection->login;
-  uvs__redis_address_t address = connection->address;
-
-  uvs__redis_connection_close(connection);
-  uvs__redis_connection_open(connection, network, login, &address);
+  uvs__redis_error_clear(&connection->error);
+  connection->receiving = false;
+  log_in(connection);
+  if (is_usable(connection))
+    uvs__redis_transport_reopen(&connection->transport);
 }
 
 static void dispatch(connection_t* connection, const redisReply* reply) {

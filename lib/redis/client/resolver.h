@@ -11,7 +11,7 @@
 
 typedef struct {
   uvs_executor_t* loop;
-  uvs__redis_list_t lookups; /* those whose result nobody has used yet */
+  uvs__redis_list_t lookups; /* those that are not yet forgotten */
 } uvs__redis_resolver_t;
 
 void uvs__redis_resolver_init(uvs__redis_resolver_t* resolver,
@@ -23,13 +23,14 @@ void uvs__redis_resolver_close(uvs__redis_resolver_t* resolver);
  * it settles. Its value is a `struct addrinfo*` with no port or, if it fails, a
  * static string that says why.
  *
- * Callers share one lookup of a name until one of them has used the result. So
- * a resolver that is slower than every attempt to connect costs one thread, and
- * its answer serves the next attempt. */
+ * Callers share one lookup of a name until one of them forgets it. So all the
+ * connections of an attempt get the same addresses. And a resolver that is
+ * slower than every attempt costs one thread, and its answer serves the next.
+ */
 int uvs__redis_resolve(uvs_future_t** addresses,
                        uvs__redis_resolver_t* resolver,
                        const char* host);
-/* The result has been used, so the next caller gets a fresh one. */
+/* A connection that had the result has ended, so the next caller asks anew. */
 void uvs__redis_resolver_forget(uvs__redis_resolver_t* resolver,
                                 const uvs_future_t* addresses);
 

@@ -5,19 +5,11 @@
 #include <netinet/tcp.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "uvsched/memory.h"
 
 typedef uvs__redis_transport_t transport_t;
-
-typedef union {
-  struct sockaddr any;
-  struct sockaddr_in ipv4;
-  struct sockaddr_in6 ipv6;
-  struct sockaddr_un local;
-} socket_address_t;
 
 static bool has_failed(const transport_t* transport) {
   return transport->error->status != 0;
@@ -53,6 +45,8 @@ static void close_socket(transport_t* transport) {
   redisFree(transport->context);
   transport->poll = NULL;
   transport->context = NULL;
+  transport->ssl = NULL;
+  transport->unflushed = false;
   transport->wanted = 0;
   transport->happened = 0;
 }
@@ -84,19 +78,20 @@ static int adopt_socket(transport_t* transport, int fd) {
   return 0;
 }
 
-static int begin_connect(transport_t* transport,
-                         const socket_address_t* address,
-                         socklen_t size) {
-  int fd = socket(address->any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+static int connect_to_peer(transport_t* transport) {
+  const uvs__redis_peer_t* peer = &transport->peer;
+  int fd;
   int err;
 
+  close_socket(transport);
+  fd = socket(peer->any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
   if (fd < 0)
     return uv_translate_sys_error(errno);
 
   err = adopt_socket(transport, fd);
   if (err != 0)
     return err;
-  if (connect(fd, &address->any, size) != 0 && errno != EINPROGRESS)
+  if (connect(fd, &peer->any, peer->size) != 0 && errno != EINPROGRESS)
     return uv_translate_sys_error(errno);
 
   transport->state = UVS__REDIS_TRANSPORT_CONNECTING;
@@ -105,31 +100,32 @@ static int begin_connect(transport_t* transport,
 }
 
 static int connect_to_path(transport_t* transport) {
-  socket_address_t address = {.local = {.sun_family = AF_UNIX}};
+  uvs__redis_peer_t* peer = &transport->peer;
   const char* path = transport->address->host;
 
-  if (strlen(path) >= sizeof(address.local.sun_path))
+  if (strlen(path) >= sizeof(peer->local.sun_path))
     return UV_ENAMETOOLONG;
 
-  memcpy(address.local.sun_path, path, strlen(path) + 1);
-  return begin_connect(transport, &address, sizeof(address.local));
+  peer->local = (struct sockaddr_un){.sun_family = AF_UNIX};
+  memcpy(peer->local.sun_path, path, strlen(path) + 1);
+  peer->size = sizeof(peer->local);
+  return connect_to_peer(transport);
 }
 
 /* `err` is why the address before it failed. */
 static void try_next_address(transport_t* transport, int err) {
   while (err != 0 && transport->untried != NULL) {
     const struct addrinfo* next = transport->untried;
-    socket_address_t address;
+    uvs__redis_peer_t* peer = &transport->peer;
 
     transport->untried = next->ai_next;
-    memcpy(&address, next->ai_addr, next->ai_addrlen);
+    memcpy(peer, next->ai_addr, next->ai_addrlen);
+    peer->size = next->ai_addrlen;
     if (next->ai_family == AF_INET6)
-      address.ipv6.sin6_port = htons(transport->address->port);
+      peer->ipv6.sin6_port = htons(transport->address->port);
     else
-      address.ipv4.sin_port = htons(transport->address->port);
-
-    close_socket(transport);
-    err = begin_connect(transport, &address, next->ai_addrlen);
+      peer->ipv4.sin_port = htons(transport->address->port);
+    err = connect_to_peer(transport);
   }
 
   if (err != 0)
@@ -142,7 +138,6 @@ static void check_lookup(transport_t* transport) {
   if (status == UVS_PENDING)
     return;
 
-  uvs__redis_resolver_forget(transport->network->resolver, transport->lookup);
   if (status == 0) {
     transport->untried = uvs_future_value(transport->lookup);
     try_next_address(transport, UV_EADDRNOTAVAIL);
@@ -178,8 +173,16 @@ void uvs__redis_transport_open(transport_t* transport,
 
 void uvs__redis_transport_close(transport_t* transport) {
   close_socket(transport);
+  if (transport->lookup != NULL &&
+      uvs_future_status(transport->lookup) != UVS_PENDING)
+    uvs__redis_resolver_forget(transport->network->resolver, transport->lookup);
   uvs_future_release(transport->lookup);
   *transport = (transport_t){.state = UVS__REDIS_TRANSPORT_CLOSED};
+}
+
+void uvs__redis_transport_reopen(transport_t* transport) {
+  transport->untried = NULL;
+  try_next_address(transport, connect_to_peer(transport));
 }
 
 static void shake_hands(transport_t* transport) {

@@ -9,6 +9,8 @@
 #ifndef UVS_REDIS_CLIENT_TRANSPORT_H
 #define UVS_REDIS_CLIENT_TRANSPORT_H
 
+#include <sys/un.h>
+
 #include "redis/client/address.h"
 #include "redis/client/resolver.h"
 #include "redis/client/tls.h"
@@ -28,15 +30,26 @@ typedef enum {
   UVS__REDIS_TRANSPORT_OPEN
 } uvs__redis_transport_state_t;
 
+typedef struct {
+  union {
+    struct sockaddr any;
+    struct sockaddr_in ipv4;
+    struct sockaddr_in6 ipv6;
+    struct sockaddr_un local;
+  };
+  socklen_t size;
+} uvs__redis_peer_t;
+
 /* Zero it first. */
 typedef struct {
   uvs__redis_transport_state_t state;
   const uvs__redis_network_t* network;
   const uvs__redis_address_t* address;
-  uvs__redis_error_t* error; /* where a failure goes; only a close may follow */
+  uvs__redis_error_t* error; /* where a failure goes; it then does no more */
 
   uvs_future_t* lookup;
   const struct addrinfo* untried; /* the rest of its addresses */
+  uvs__redis_peer_t peer;         /* the one that it has, or is trying */
 
   redisContext* context; /* owns the socket, and `ssl` */
   struct ssl_st* ssl;
@@ -52,6 +65,10 @@ void uvs__redis_transport_open(uvs__redis_transport_t* transport,
                                const uvs__redis_address_t* address,
                                uvs__redis_error_t* error);
 void uvs__redis_transport_close(uvs__redis_transport_t* transport);
+/* For one that was open: connects to the same peer again. By now the host's
+ * name may stand for another server than the one that other connections have.
+ */
+void uvs__redis_transport_reopen(uvs__redis_transport_t* transport);
 
 /* Returns whether anything came from the server. */
 bool uvs__redis_transport_step(uvs__redis_transport_t* transport);
