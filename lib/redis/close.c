@@ -56,7 +56,7 @@ static void give_up_on_adds(uvs_redis_t* node) {
 
 /* What has a connection is still sent, however late. */
 static void give_up(uvs_redis_t* node, bool up) {
-  if (!up || node->producer.flow == UVS__REDIS_BACKING_OFF)
+  if (!up || uvs__redis_producer_is_stalled(node))
     give_up_on_adds(node);
   if (!up && uvs__redis_outcomes_abandon(node) > 0)
     node->closing.status = UV_ETIMEDOUT;

@@ -101,7 +101,6 @@ static void on_added(uvs__redis_connection_t* connection,
   uvs__redis_error_clear(&error);
   uvs__redis_error_from_reply(&error, reply, "XADD", add->stream);
   if (follow_redirect(add, reply, &connection->address)) {
-    producer->setback = error;
     if (producer->flow == UVS__REDIS_SENDING)
       producer->flow = UVS__REDIS_REWINDING;
   } else if (is_about_slot(reply)) {
@@ -129,8 +128,9 @@ void uvs__redis_producer_send(uvs_redis_t* node) {
     uvs__redis_connection_t* connection =
         uvs__redis_pool_route(&producer->pool, add->slot);
 
-    /* Going on would let later adds overtake one that is about to come back. */
-    if (connection->error.status != 0)
+    /* Later adds must not overtake this one. It stays here until its connection
+     * is ready, because only here can it expire. */
+    if (connection->error.status != 0 || connection->login_steps > 0)
       return;
 
     producer->next = uvs__redis_list_next(&add->link);
@@ -145,6 +145,15 @@ void uvs__redis_producer_send(uvs_redis_t* node) {
   }
 }
 
+bool uvs__redis_producer_is_stalled(const uvs_redis_t* node) {
+  const uvs__redis_producer_t* producer = &node->producer;
+
+  if (producer->flow != UVS__REDIS_SENDING || producer->next == NULL)
+    return producer->flow == UVS__REDIS_BACKING_OFF;
+  return uvs__redis_pool_route(&producer->pool, producer->next->slot)
+             ->login_steps > 0;
+}
+
 /* A server that refuses the login will refuse it again, so its adds fail. */
 static void drop_connection(uvs__redis_producer_t* producer, size_t index) {
   const uvs__redis_connection_t* connection = producer->pool.connections[index];
@@ -155,11 +164,10 @@ static void drop_connection(uvs__redis_producer_t* producer, size_t index) {
   for (add_t* add = uvs__redis_list_first(&producer->queue); add != NULL;
        add = next) {
     next = uvs__redis_list_next(&add->link);
-    if (add->sent_on != connection)
-      continue;
-
-    take_back(add);
-    if (refused)
+    if (add->sent_on == connection)
+      take_back(add);
+    if (refused && add->sent_on == NULL &&
+        uvs__redis_pool_route(&producer->pool, add->slot) == connection)
       settle(add, connection->error.status, connection->error.text);
   }
 
@@ -175,13 +183,20 @@ void uvs__redis_producer_recover(uvs_redis_t* node) {
 }
 
 void uvs__redis_producer_tick(uvs_redis_t* node) {
+  static const uvs__redis_error_t no_answer = {
+      UV_ENOTCONN, "the server has not answered yet"};
+  const uvs__redis_session_t* session = &node->session;
   uvs__redis_producer_t* producer = &node->producer;
+  uint64_t now = uv_now(&node->loop);
 
-  if (producer->flow != UVS__REDIS_BACKING_OFF)
-    return;
-
-  producer->flow = UVS__REDIS_REWINDING;
-  uvs__redis_producer_expire(node, uv_now(&node->loop), &producer->setback);
+  if (producer->flow == UVS__REDIS_BACKING_OFF) {
+    producer->flow = UVS__REDIS_REWINDING;
+    uvs__redis_producer_expire(node, now, &producer->setback);
+  } else if (session->state != UVS__REDIS_UP ||
+             uvs__redis_producer_is_stalled(node)) {
+    uvs__redis_producer_expire(
+        node, now, session->outage.status != 0 ? &session->outage : &no_answer);
+  }
 }
 
 void uvs__redis_producer_disconnect(uvs_redis_t* node) {

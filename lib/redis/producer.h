@@ -28,7 +28,7 @@ typedef struct {
   struct uvs__redis_add_s* next; /* to send; NULL if all are sent */
   size_t unanswered_bytes;
   uvs__redis_flow_t flow;
-  uvs__redis_error_t setback; /* why an add last came back */
+  uvs__redis_error_t setback; /* why it is backing off */
 } uvs__redis_producer_t;
 
 void uvs__redis_producer_init(uvs_redis_t* node);
@@ -42,6 +42,8 @@ int uvs__redis_add_dead_letter(uvs_future_t** id,
                                const char* const* more);
 
 void uvs__redis_producer_send(uvs_redis_t* node);
+/* True while the adds wait for a connection, or for a slot to be served. */
+bool uvs__redis_producer_is_stalled(const uvs_redis_t* node);
 /* Deals with failed connections, except the pool's first: that ends the
  * session. */
 void uvs__redis_producer_recover(uvs_redis_t* node);

@@ -254,17 +254,12 @@ static void tick_connections(uvs_redis_t* node) {
 }
 
 void uvs__redis_session_tick(uvs_redis_t* node) {
-  static const uvs__redis_error_t no_answer = {
-      UV_ENOTCONN, "the server has not answered yet"};
   const session_t* session = &node->session;
-  uint64_t now = uv_now(&node->loop);
 
   tick_connections(node);
-  if (session->state != UVS__REDIS_UP)
-    uvs__redis_producer_expire(
-        node, now, session->outage.status != 0 ? &session->outage : &no_answer);
-  else if (uses_sentinel(node) && now - session->asked_at >= SENTINEL_POLL_MS &&
-           session->sentinel.connection.unanswered == 0)
+  if (session->state == UVS__REDIS_UP && uses_sentinel(node) &&
+      uv_now(&node->loop) - session->asked_at >= SENTINEL_POLL_MS &&
+      session->sentinel.connection.unanswered == 0)
     ask_sentinel(node);
 }
 

@@ -155,12 +155,25 @@ static void check_a_node_follows_its_slot(void) {
         "0");
 }
 
+static void check_a_server_that_refuses_the_login_fails_only_its_adds(void) {
+  uvs_redis_t* node = open_node(producer());
+
+  ask_at(&second, "CONFIG SET requirepass " SECRET);
+  uvs_future_t* refused = add_number(node, "{a}new", 0);
+  REQUIRE_OK(outcome_of(add_number(node, "{b}new", 1)));
+  expect_failure(refused, UV_EACCES, "NOAUTH");
+  ask_at(&second, "CONFIG SET requirepass %s", "");
+  close_node(node);
+}
+
 static void check_an_add_waits_for_a_server_that_is_down(void) {
   uvs_redis_options_t options = producer();
 
   options.add_timeout_ms = 100;
   uvs_redis_t* node = open_node(options);
-  REQUIRE_OK(outcome_of(add_number(node, "{a}new", 0)));
+  /* On a busy machine the second connection may take longer than one add has.
+   */
+  WAIT_UNTIL(outcome_of(add_number(node, "{a}new", 0)) == 0);
   server_kill(&second);
   expect_failure(add_number(node, "{a}new", 1), UV_ENOTCONN, "");
   REQUIRE_OK(outcome_of(add_number(node, "{b}new", 2)));
@@ -172,6 +185,7 @@ TEST(a_node_works_with_a_cluster) {
   check_streams_in_different_slots_are_refused();
   check_adds_find_their_slots_in_order();
   check_a_node_follows_its_slot();
+  check_a_server_that_refuses_the_login_fails_only_its_adds();
   check_an_add_waits_for_a_server_that_is_down();
   REQUIRE_EQ(events(UVS_REDIS_REFUSED), 1);
   server_finish(&second);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "support/interpose.h"
+#include "support/proxy.h"
 #include "support/rig.h"
 
 static latch_t resolver_answers;
@@ -61,6 +62,48 @@ TEST(a_close_does_not_wait_for_the_resolver) {
   latch_open(&resolver_answers);
   WAIT_UNTIL(count_threads() <= threads - 2); /* the node's and the lookup's */
   rig_finish(NULL);
+}
+
+static bool redirect_adds(chunk_t* chunk) {
+  if (!chunk->to_server && chunk->bytes[0] == '$')
+    chunk->size = (size_t) snprintf(chunk->bytes,
+                                    sizeof(chunk->bytes),
+                                    "-MOVED 9631 slow.test:%d\r\n",
+                                    store.port);
+  return true;
+}
+
+TEST(a_close_does_not_wait_for_the_name_in_a_redirection) {
+  rig_start(1);
+  uvs_redis_options_t options = producer();
+  options.port = proxy_start(redirect_adds);
+  options.timeout_ms = 2 * DEADLINE_MS;
+  uvs_redis_t* node = open_node(options);
+  uvs_future_t* id = add_number(node, "jobs", 0);
+  WAIT_UNTIL(lookups == 1);
+
+  int threads = count_threads();
+  REQUIRE_EQ(outcome_of(begin_close(node, 10)), UV_ETIMEDOUT);
+  expect_failure(id, UV_ENOTCONN, "no connection");
+  proxy_finish();
+  latch_open(&resolver_answers);
+  WAIT_UNTIL(count_threads() <= threads - 5); /* the proxy had three */
+  rig_finish(NULL);
+}
+
+TEST(an_add_gives_up_on_the_name_in_a_redirection) {
+  rig_start(1);
+  uvs_redis_options_t options = producer();
+  options.port = proxy_start(redirect_adds);
+  options.timeout_ms = 2 * DEADLINE_MS;
+  options.add_timeout_ms = 1;
+  uvs_redis_t* node = open_node(options);
+
+  expect_failure(add_number(node, "jobs", 0), UV_ENOTCONN, "not answered yet");
+  latch_open(&resolver_answers);
+  WAIT_UNTIL(outcome_of(add_number(node, "jobs", 1)) == 0);
+  rig_finish(node);
+  proxy_finish();
 }
 
 TEST(one_answer_serves_all_the_connections_of_an_attempt) {
