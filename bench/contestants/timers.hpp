@@ -25,6 +25,8 @@ class UvschedTimers : public OnDefaultLoop {
  public:
   using Timer = uvs_task_t;
 
+  explicit UvschedTimers(uint32_t flags = 0) : pool_(1, with_flags(flags)) {}
+
   void init(Timer* timer) { uvs_task_init(timer, nullptr); }
 
   template <class Job>
@@ -43,7 +45,13 @@ class UvschedTimers : public OnDefaultLoop {
   bool empty() const { return pending_ == 0; }
 
  private:
-  Uvsched pool_{1};
+  static uvs_options_t with_flags(uint32_t flags) {
+    uvs_options_t options = {};
+    options.flags = flags;
+    return options;
+  }
+
+  Uvsched pool_;
   uvs_executor_t* host_ = uvs_host(pool_.sched);
   static inline size_t pending_ = 0;
 };
@@ -115,8 +123,8 @@ class EventTimers {
 };
 
 template <class Body>
-Entries every_timer(Body body) {
-  return {{"uvsched", [=] { body(UvschedTimers()); }},
+Entries every_timer(Body body, uint32_t flags = 0) {
+  return {{"uvsched", [=] { body(UvschedTimers(flags)); }},
           {"uv_timer", [=] { body(UvTimers()); }, true},
           {"libevent", [=] { body(EventTimers()); }, true}};
 }

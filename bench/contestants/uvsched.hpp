@@ -18,8 +18,7 @@ class Uvsched {
 
   template <class Job>
   void post(Job* job) {
-    check(uvs_post(executor, job,
-                   [](Task* task) { static_cast<Job*>(task)->run(); }));
+    check(uvs_post(executor, job, run<Job>));
   }
 
   template <class Job>
@@ -30,7 +29,12 @@ class Uvsched {
   uvs_sched_t* sched = nullptr;
   uvs_executor_t* executor = nullptr;
 
- private:
+ protected:
+  template <class Job>
+  static void run(Task* task) {
+    static_cast<Job*>(task)->run();
+  }
+
   template <class Job>
   static int work(Task* task) {
     static_cast<Job*>(task)->run();

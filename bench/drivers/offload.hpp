@@ -17,7 +17,7 @@ template <class Pool>
 
   struct Job : NoOp<Pool> {
     void done() {
-      if (++host.answered % kInFlight == 0)
+      if (host.answered++ % kInFlight == 0)
         host.draining = now() > host.end;
       if (!host.draining) {
         host.submitted++;

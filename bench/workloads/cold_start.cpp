@@ -4,10 +4,10 @@
 
 Cases workloads::cold_start() {
   return at_m1_and_m2(start_cold, {{.unit = "ns p50",
-                                    .must = {at_most(1.3, "uv_queue_work")},
-                                    .goal = {at_most(1, "uv_queue_work")}},
+                                    .must = {faster(0.87, "uv_queue_work")},
+                                    .goal = {faster(1, "uv_queue_work")}},
                                    {.unit = "ns CPU",
                                     .field = &Sample::cpu,
-                                    .must = {at_most(1.5, "uv_queue_work")},
-                                    .goal = {at_most(1, "uv_queue_work")}}});
+                                    .must = {faster(0.8, "uv_queue_work")},
+                                    .goal = {faster(1, "uv_queue_work")}}});
 }

@@ -4,9 +4,8 @@
 #include "workloads/table.hpp"
 
 static Case hops(const std::string& how, int threads, const Entry& ours) {
-  Row row = {.goal = {faster(3, kBestPeer)}};
-  if (threads == 1)
-    row.must = {faster(1.3, kBestPeer)};
+  Row row = {.must = {faster(threads == 1 ? 1.3 : 1, kBestPeer)},
+             .goal = {faster(3, kBestPeer)}};
   return {how + "_" + with_threads(threads),
           {ours, enter<Plain>(threads, hop_by_post),
            enter<Glib>(threads, hop_by_post), enter<Asio>(threads, hop_by_post),

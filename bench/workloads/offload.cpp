@@ -5,6 +5,6 @@
 Cases workloads::offload() {
   return at_m1_and_m2(
       [](auto& pool) { keep_in_flight(pool); },
-      {{.must = {faster(3, "uv_queue_work")},
-        .goal = {faster(8, "uv_queue_work"), at_most(1, "plain")}}});
+      {{.must = {faster(4.5, "uv_queue_work")},
+        .goal = {faster(8, "uv_queue_work"), faster(1, "plain")}}});
 }

@@ -5,7 +5,9 @@
 static Case pinned(const char* name, const Cases& cases) {
   return {name,
           on_one_cpu(cases.front().entries),
-          {{cases.front().rows.front().unit}}};
+          {{.unit = cases.front().rows.front().unit,
+            .must = {faster(0.95, "uv_queue_work")},
+            .goal = {faster(1.5, "uv_queue_work")}}}};
 }
 
 Cases workloads::one_cpu() {

@@ -5,6 +5,6 @@
 Cases workloads::post() {
   return at_m1_and_m2(
       [](auto& pool) { flood(pool); },
-      {{.must = {faster(4, "uv_queue_work")},
+      {{.must = {faster(6, "uv_queue_work")},
         .goal = {faster(10, "uv_queue_work"), faster(2, "plain")}}});
 }

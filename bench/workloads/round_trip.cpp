@@ -1,5 +1,6 @@
 /* From a submission to its answer, with nothing else in flight. */
 #include "contestants/pools.hpp"
+#include "drivers/floors.hpp"
 #include "workloads/table.hpp"
 
 template <class Pool>
@@ -33,8 +34,12 @@ static void time_round_trips(Pool& pool) {
 }
 
 Cases workloads::round_trip() {
-  return at_m1_and_m2([](auto& pool) { time_round_trips(pool); },
+  /* `cache_line` is one way, so the goal is twice its round trip. */
+  Cases cases = at_m1_and_m2([](auto& pool) { time_round_trips(pool); },
                       {{.unit = "ns p50",
-                        .must = {faster(10, "uv_queue_work")},
-                        .goal = {faster(50, "uv_queue_work")}}});
+                        .must = {faster(30, "uv_queue_work")},
+                        .goal = {at_most(4, "cache_line")}}});
+  for (Case& each : cases)
+    each.entries.push_back({"cache_line", time_cache_line});
+  return cases;
 }

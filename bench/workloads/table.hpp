@@ -6,8 +6,12 @@
 
 #define WORKLOADS(X)                                                       \
   X(floors, "what this machine charges for the primitives")                \
+  X(drop_in, "uvs_queue_work, with 1, 64 or 1024 in flight; per request")  \
+  X(sparse, "uvs_queue_work, once each millisecond; per request")          \
+  X(call, "post, with no task of the caller's own; per call")              \
   X(post, "one outside thread posts no-ops; per task")                     \
   X(offload, "1024 tasks in flight, each answered on the host; per task")  \
+  X(batches, "post and offload, 64 tasks in each call; per task")          \
   X(round_trip, "one task in flight, answered on the host")                \
   X(hot_start, "from post to start, back to back")                         \
   X(cold_start, "from post to start, after 1 ms idle")                     \
@@ -21,8 +25,6 @@
   X(timings, "what UVS_TIMINGS adds; per task")                            \
   X(idle, "wakes of private threads in 10 idle seconds")                   \
   X(memory, "allocations and heap")                                        \
-  X(allocating, "post, with a malloc and a free for each task")            \
-  X(queue_work, "offload through uvs_queue_work")                          \
   X(files, "a stat or a 4 KiB read, 1 or 64 in flight; per call")          \
   X(node_files, "fs.promises.stat under uvsched-run; per call")            \
   X(producers, "post, from 4 threads")                                     \

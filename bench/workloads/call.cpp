@@ -1,5 +1,5 @@
-/* Post without the gain of caller-owned tasks. GLib, Asio and TBB allocate
- * a node for each post anyway, and are not made to allocate a second. */
+/* Post, for a caller that has no task to embed. GLib, Asio and TBB allocate a
+ * node for each post anyway, and are not made to allocate a second. */
 #include "drivers/flood.hpp"
 #include "workloads/table.hpp"
 
@@ -14,6 +14,12 @@ static void flood_allocating(Pool& pool) {
   flood_with(pool, {}, [&](size_t) { pool.post(new Job()); });
 }
 
+static void flood_allocating(Uvsched& pool) {
+  flood_with(pool, {}, [&](size_t) {
+    check(uvs_call(pool.executor, [](void*) { tally::add(); }, nullptr));
+  });
+}
+
 /* libuv still uses a request after its work, so it is freed on the loop. */
 static void flood_allocating(UvPool& pool) {
   struct Job : uv_work_t {
@@ -23,12 +29,14 @@ static void flood_allocating(UvPool& pool) {
   flood_with(pool, {}, [&](size_t) { pool.post(new Job(), release); });
 }
 
-Cases workloads::allocating() {
-  return at_m1_and_m2([]<class Pool>(Pool& pool) {
+Cases workloads::call() {
+  auto body = []<class Pool>(Pool& pool) {
     if constexpr (std::is_same_v<Pool, Glib> || std::is_same_v<Pool, Asio> ||
                   std::is_same_v<Pool, Tbb>)
       flood(pool);
     else
       flood_allocating(pool);
-  });
+  };
+  return at_m1_and_m2(body, {{.must = {faster(1.5, kBestPeer)},
+                              .goal = {faster(4, kBestPeer)}}});
 }
