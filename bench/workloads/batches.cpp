@@ -48,10 +48,10 @@ Case beside_plain(const std::string& name, int threads, Body body) {
     warm_up<Uvsched>(pool, threads);
     body(pool);
   };
-  return {name + "_" + with_threads(threads),
-          {{Uvsched::kName, ours}, enter<Plain>(threads, body)},
-          {{.must = {faster(1, Plain::kName)},
-            .goal = {faster(2, Plain::kName)}}}};
+  return {
+      name + "_" + with_threads(threads),
+      {{Uvsched::kName, ours}, enter<Plain>(threads, body)},
+      {{.must = {faster(1, Plain::kName)}, .goal = {faster(2, Plain::kName)}}}};
 }
 
 } // namespace

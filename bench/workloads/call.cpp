@@ -16,7 +16,8 @@ static void flood_allocating(Pool& pool) {
 
 static void flood_allocating(Uvsched& pool) {
   flood_with(pool, {}, [&](size_t) {
-    check(uvs_call(pool.executor, [](void*) { tally::add(); }, nullptr));
+    check(uvs_call(
+        pool.executor, [](void*) { tally::add(); }, nullptr));
   });
 }
 

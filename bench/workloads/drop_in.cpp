@@ -18,7 +18,7 @@ int queue(UvPool&, uv_work_t* req, uv_work_cb work, uv_after_work_cb cb) {
 template <class Pool>
 struct alignas(kCacheLine) Requests {
   Pool& pool;
-  size_t most;    /* to keep in flight */
+  size_t most; /* to keep in flight */
   size_t made = 0;
   size_t answered = 0;
   Stopwatch watch = {};
@@ -28,7 +28,8 @@ struct alignas(kCacheLine) Requests {
     require(req != nullptr, "out of memory");
     req->data = this;
     made++;
-    check(queue(pool, req, [](uv_work_t*) { tally::add(); }, on_answer));
+    check(queue(
+        pool, req, [](uv_work_t*) { tally::add(); }, on_answer));
   }
 
   static void on_answer(uv_work_t* req, int status) {

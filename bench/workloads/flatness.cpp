@@ -40,9 +40,9 @@ static Case tenfold(const char* name, void (*run)(size_t), size_t count) {
 
 Cases workloads::flatness() {
   Case producers = tenfold("40_producers", with_producers, 40);
-  producers.rows = {{.must = {faster(0.67, "a_tenth")}, .goal = {faster(1, "a_tenth")}}};
+  producers.rows = {
+      {.must = {faster(0.67, "a_tenth")}, .goal = {faster(1, "a_tenth")}}};
   return {tenfold("2m_tasks", with_tasks, 2'000'000),
-          tenfold("1m_timers", with_timers, 1'000'000),
-          producers,
+          tenfold("1m_timers", with_timers, 1'000'000), producers,
           tenfold("100k_serials", with_serials, 100'000)};
 }

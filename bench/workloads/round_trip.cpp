@@ -36,9 +36,9 @@ static void time_round_trips(Pool& pool) {
 Cases workloads::round_trip() {
   /* `cache_line` is one way, so the goal is twice its round trip. */
   Cases cases = at_m1_and_m2([](auto& pool) { time_round_trips(pool); },
-                      {{.unit = "ns p50",
-                        .must = {faster(30, "uv_queue_work")},
-                        .goal = {at_most(4, "cache_line")}}});
+                             {{.unit = "ns p50",
+                               .must = {faster(30, "uv_queue_work")},
+                               .goal = {at_most(4, "cache_line")}}});
   for (Case& each : cases)
     each.entries.push_back({"cache_line", time_cache_line});
   return cases;

@@ -17,12 +17,16 @@
   X(cold_start, "from post to start, after 1 ms idle")                     \
   X(hop, "a task yields or posts itself again; per hop")                   \
   X(futures, "a continuation, a function's future, and their allocations") \
+  X(parallel_for, "a loop of many small or few uneven items; per item")    \
+  X(awaiting, "co_await of a task on the pool, and of a hop")              \
   X(blocker, "8 no-ops while one of 2 threads sleeps for 2 ms")            \
   X(isolation, "a stat while 64 jobs of 20 ms fill libuv's pool")          \
   X(timers, "start, reschedule and cancel on the owning loop; per timer")  \
   X(lateness, "how late timers fire with 100,000 pending")                 \
   X(critical, "a critical task's start behind a queue of 10 us low tasks") \
   X(timings, "what UVS_TIMINGS adds; per task")                            \
+  X(tracing, "what the flight recorder adds; per task")                    \
+  X(pacing, "a server's latency, and the pace of a compaction beside it")  \
   X(idle, "wakes of private threads in 10 idle seconds")                   \
   X(memory, "allocations and heap")                                        \
   X(files, "a stat or a 4 KiB read, 1 or 64 in flight; per call")          \

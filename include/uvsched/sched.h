@@ -49,7 +49,11 @@ enum {
    * end, and all other callers are still refused. */
   UVS_DRAIN = 1 << 8,
   /* For tests: time stands still but for uvs_sched_advance(). */
-  UVS_MANUAL_CLOCK = 1 << 9
+  UVS_MANUAL_CLOCK = 1 << 9,
+  /* On the thread of the host or of a private loop, a delay counts from that
+   * loop's cached time, as uv_timer_start()'s does. That saves a clock read,
+   * and a timer may be as early as the cached time was stale. */
+  UVS_COARSE_TIMERS = 1 << 10
 };
 
 typedef void (*uvs_thread_cb)(uv_loop_t* loop, int index, void* data);

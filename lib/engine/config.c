@@ -9,7 +9,8 @@
 enum {
   ALL_FLAGS = UVS_BLOCKING | UVS_OWN_HOST | UVS_LAZY_START | UVS_CORE_TIMEOUT |
               UVS_GROW_WHEN_FULL | UVS_TIMINGS | UVS_FINISH_DELAYED |
-              UVS_INHERIT_SIGNALS | UVS_DRAIN | UVS_MANUAL_CLOCK
+              UVS_INHERIT_SIGNALS | UVS_DRAIN | UVS_MANUAL_CLOCK |
+              UVS_COARSE_TIMERS
 };
 
 /* The most threads that the user asked for; 0 if left to the default. */
