@@ -13,11 +13,15 @@ static uint64_t book_busy_time(uvs__usage_t* usage) {
 
   if (usage->polled != NULL) {
     uint64_t idle_time = uv_metrics_idle_time(usage->polled);
+    uint64_t slept;
 
     /* libuv forgets the time of a poll that a signal interrupts. */
-    if (idle_time > usage->idle_time)
-      busy -= uvs__earlier(idle_time - usage->idle_time, busy);
-    usage->idle_time = idle_time;
+    usage->idle_time = uvs__earlier(usage->idle_time, idle_time);
+    /* It was read a little after `now`. That excess is left for the next call,
+     * or each reading would add its jitter to the busy time. */
+    slept = uvs__earlier(idle_time - usage->idle_time, busy);
+    usage->idle_time += slept;
+    busy -= slept;
   }
 
   usage->past.busy_ns += busy;
