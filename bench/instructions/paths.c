@@ -86,8 +86,8 @@ static void submit(void) {
 
 static void queue_work(void) {
   for (int i = 0; i < COUNT; i++)
-    check(uvs_queue_work(
-        pool, uv_default_loop(), &requests[i], run_request, count_after_work));
+    check(uvs_queue_work(pool, uv_default_loop(), &requests[i], run_request,
+                         count_after_work));
 }
 
 static void post_again(uvs_task_t* task) {
