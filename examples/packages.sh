@@ -25,6 +25,13 @@ node_packages() {
   [ -f "$NODE_HEADERS/node_api.h" ] || need libnode-dev
 }
 
+# node_gyp_packages: also set NODE_GYP, to the copy in npm if there is one.
+node_gyp_packages() {
+  node_packages
+  NODE_GYP=$NODE_HEADERS/../../lib/node_modules/npm/node_modules/node-gyp/bin/node-gyp.js
+  [ -x "$NODE_GYP" ] || { need node-gyp && NODE_GYP=node-gyp; }
+}
+
 # shared_node_packages: set SHARED_NODE to a Node.js that loads libuv.so, which
 # the official builds do not. The machine's own node is never replaced.
 shared_node_packages() {

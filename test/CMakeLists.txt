@@ -35,6 +35,10 @@ endfunction()
 
 file(GLOB tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*.c)
 list(FILTER tests EXCLUDE REGEX "^(examples|preload|redis|support)/")
+if(CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
+  # The sanitizer would hold its own lock on the address through the stall.
+  list(REMOVE_ITEM tests loop/stalled_hold.c)
+endif()
 foreach(source IN LISTS tests)
   string(REGEX REPLACE "^(.+)/(.+)\\.c$" "\\1_\\2" name "${source}")
   add_library_test(${name} ${source})

@@ -7,17 +7,19 @@
 /* How many takes ahead a block is fetched from the core that last used it. */
 enum { BLOCKS_AHEAD = 4 };
 
+UVS__THREAD_LOCAL unsigned uvs__cache_user;
+
 /* Threads get the shards in turn, so the first few never share one. */
 static uvs__cache_shard_t* lock_own_shard(uvs__cache_t* cache) {
   static _Atomic(unsigned) threads;
-  static UVS__THREAD_LOCAL unsigned number;
   uvs__cache_shard_t* shard;
 
   /* Relaxed: any number will do. */
-  if (number == 0)
-    number = atomic_fetch_add_explicit(&threads, 1, memory_order_relaxed) + 1;
+  if (uvs__cache_user == 0)
+    uvs__cache_user =
+        atomic_fetch_add_explicit(&threads, 1, memory_order_relaxed) + 1;
 
-  shard = &cache->shards[number % UVS__CACHE_SHARDS];
+  shard = &cache->shards[uvs__cache_user % UVS__CACHE_SHARDS];
   uvs__lock(&shard->lock, UVS__LOCK_CACHE_SHARD);
   return shard;
 }

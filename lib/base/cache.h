@@ -32,6 +32,9 @@ typedef struct {
   void* depot[UVS__CACHE_DEPOT];
 } uvs__cache_t;
 
+/* This thread's number among those that have used a cache, or 0. */
+extern UVS__THREAD_LOCAL unsigned uvs__cache_user;
+
 /* A block as it was given, or NULL if none is at hand. */
 void* uvs__cache_take(uvs__cache_t* cache);
 void uvs__cache_give(uvs__cache_t* cache, void* block);

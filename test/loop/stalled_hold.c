@@ -6,18 +6,6 @@
 
 #include "support/bare_loop.h"
 
-/* ThreadSanitizer would hold its own lock on the address through the stall. */
-#if defined(__SANITIZE_THREAD__)
-#define CAN_STALL 0
-#elif defined(__has_feature)
-#if __has_feature(thread_sanitizer)
-#define CAN_STALL 0
-#endif
-#endif
-#ifndef CAN_STALL
-#define CAN_STALL 1
-#endif
-
 static atomic_int stalled;
 static atomic_int resumed;
 static probe_t first;
@@ -34,7 +22,7 @@ static void post_first(void* executor) {
 }
 
 /* The second goes to the same executor, or to another on that loop. */
-TEST_EACH(the_second_task_keeps_the_loop_alive, (2 * CAN_STALL)) {
+TEST_EACH(the_second_task_keeps_the_loop_alive, 2) {
   const struct sigaction action = {.sa_handler = stall,
                                    .sa_flags = (int) SA_RESETHAND};
   uv_loop_t* loop = loop_create();

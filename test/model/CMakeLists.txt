@@ -25,7 +25,7 @@ function(instrument_library target)
 endfunction()
 
 get_target_property(sources uvsched SOURCES)
-list(FILTER sources EXCLUDE REGEX "^(os/.*/|service/)")
+list(FILTER sources EXCLUDE REGEX "^(os/.*/|service/|trace/)")
 list(TRANSFORM sources PREPEND ../../lib/)
 add_library(model_library STATIC ${sources})
 instrument_library(model_library)

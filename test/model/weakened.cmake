@@ -9,20 +9,21 @@ weaken(push_is_a_plain_store inbox executors/worker.c base/inbox.h
   [[!atomic_compare_exchange_weak(&inbox->newest, &newest, link)]]
   [[atomic_store(&inbox->newest, link), false]])
 
-weaken(fast_path_pushes_before_it_marks inbox_pool submit/submit.c submit/submit.c
-  [[uvs__job_set(job, replies ? UVS__QUEUED : UVS__POSTED);
+weaken(fast_path_pushes_before_it_marks inbox_pool submit/submit.c submit/fast_path.h
+  [[uvs__fast_admit(engine, job, replies);
   uvs__inbox_push_job(&pool->inbox, job);]]
   [[uvs__inbox_push_job(&pool->inbox, job);
-  uvs__job_set(job, replies ? UVS__QUEUED : UVS__POSTED);]])
+  uvs__fast_admit(engine, job, replies);]])
 weaken(gathering_trusts_a_hint inbox_burst queue/queue.c queue/queue.c
   [[prefetch_task(link->prev);]]
   [[(void) uvs__job_state(uvs__job_at(link->prev));]])
 
-weaken(fast_path_notifies_before_it_pushes wake_pool submit/submit.c submit/submit.c
+weaken(fast_path_notifies_before_it_pushes wake_pool submit/submit.c submit/fast_path.h
   [[uvs__inbox_push_job(&pool->inbox, job);
-  uvs__pool_notify(pool);]]
+  uvs__fast_end(pool, 1, replies);]]
   [[uvs__pool_notify(pool);
-  uvs__inbox_push_job(&pool->inbox, job);]])
+  uvs__inbox_push_job(&pool->inbox, job);
+  uvs__capacity_exit(&engine->capacity, 1);]])
 weaken(arming_is_only_a_release wake_worker threads/idle.c threads/parker.h
   [[atomic_store(&parker->sleep, sleep)]]
   [[atomic_store_explicit(&parker->sleep, sleep, memory_order_release)]])
@@ -63,7 +64,7 @@ weaken(a_pin_keeps_nothing close_attached executors/loop.c executors/loop.c
   [[uvs__retain(refs);
   return refs;]]
   [[return NULL;]])
-weaken(fast_path_overlooks_an_abort close_fast_path submit/submit.c submit/submit.c
+weaken(fast_path_overlooks_an_abort close_fast_path submit/submit.c submit/fast_path.h
   [[uvs__recheck_abort(engine);]]
   [[(void) engine;]])
 weaken(enqueuing_overlooks_an_abort close_general_path job/enqueue.c job/enqueue.c
@@ -73,7 +74,7 @@ weaken(enqueuing_overlooks_an_abort close_general_path job/enqueue.c job/enqueue
 weaken(taking_a_permit_is_not_a_swap capacity submit/submit.c queue/capacity.h
   [[!atomic_compare_exchange_weak(&capacity->taken, &taken, taken + 1)]]
   [[atomic_fetch_add(&capacity->taken, 1), false]])
-weaken(a_continuation_takes_no_permit capacity_continuation submit/submit.c submit/submit.c
+weaken(a_continuation_takes_no_permit capacity_continuation submit/submit.c submit/fast_path.h
   [[uvs__capacity_force(&pool->executor.engine->capacity, uvs__self.local_queue);]]
   [[]])
 weaken(waiter_asks_after_looking capacity_block queue/capacity.c queue/capacity.c
@@ -143,10 +144,10 @@ weaken(stuck_in_io_looks_asleep park_polling_grows threads/idle.c threads/idle.c
 weaken(chaining_looks_after_unlocking future_then future/then.c future/then.c
   [[uvs__list_append(&source->continuations, &then->queued);
   uvs__unlock(&source->lock);]]
-  [[has_turn = uvs__list_empty(&source->continuations);
+  [[is_ready = uvs__list_empty(&source->continuations);
   uvs__list_append(&source->continuations, &then->queued);
   uvs__unlock(&source->lock);
-  has_turn = has_turn && !uvs__future_pending(source);]])
+  is_ready = is_ready && !uvs__future_pending(source);]])
 weaken(settling_looks_before_locking future_chain future/future.c future/future.c
   [[bool uvs__future_settle(uvs_future_t* future,
                         int status,

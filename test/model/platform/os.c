@@ -16,6 +16,7 @@
 #include "os/wait.h"
 #include "platform/platform.h"
 #include "submit/overflow.h"
+#include "trace/rings.h"
 
 enum { CPUS = 4 };
 
@@ -26,6 +27,7 @@ typedef struct {
 } thread_t;
 
 typedef struct {
+  unsigned cache_user;
   uint32_t held_locks;
   uvs__loop_thread_t loop_thread;
   const uvs__engine_t* overflowing;
@@ -37,6 +39,7 @@ static thread_locals_t thread_locals[MODEL_THREADS];
 static uv_mutex_t process_mutex;
 
 uint32_t uvs__process_generation;
+uvs__trace_switch_t uvs__trace_switch; /* always off */
 
 #define THREAD_LOCAL(name)                                \
   __typeof__(thread_locals[0].name)* model_##name(void);  \
@@ -44,6 +47,7 @@ uint32_t uvs__process_generation;
     return &thread_locals[model_thread()].name;           \
   }
 
+THREAD_LOCAL(cache_user)
 THREAD_LOCAL(held_locks)
 THREAD_LOCAL(loop_thread)
 THREAD_LOCAL(overflowing)
@@ -98,6 +102,10 @@ int uv_thread_join(uv_thread_t* thread) {
 bool uvs__thread_try_join(uv_thread_t thread) {
   return latch_is_open(&thread_of(thread)->ended) &&
          uv_thread_join(&thread) == 0;
+}
+
+void uvs__thread_set_signal_mask(const uvs__thread_attributes_t* attributes) {
+  (void) attributes;
 }
 
 void uvs__thread_set_name(const char* name, const char* suffix) {

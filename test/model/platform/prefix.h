@@ -16,6 +16,7 @@
  * For one that is missing here, the compiler refuses the `const` attribute. */
 #define _Thread_local
 #define tls_model(model) const
+#define uvs__cache_user (*model_cache_user())
 #define uvs__held_locks (*model_held_locks())
 #define uvs__loop_thread (*model_loop_thread())
 #define uvs__overflowing (*model_overflowing())
