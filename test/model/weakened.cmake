@@ -72,8 +72,9 @@ weaken(enqueuing_overlooks_an_abort close_general_path job/enqueue.c job/enqueue
   [[(void) engine;]])
 
 weaken(taking_a_permit_is_not_a_swap capacity submit/submit.c queue/capacity.h
-  [[!atomic_compare_exchange_weak(&capacity->taken, &taken, taken + 1)]]
-  [[atomic_fetch_add(&capacity->taken, 1), false]])
+  [[!atomic_compare_exchange_weak(
+      &capacity->taken, &taken, taken + (uint64_t) count)]]
+  [[atomic_fetch_add(&capacity->taken, (uint64_t) count), false]])
 weaken(a_continuation_takes_no_permit capacity_continuation submit/submit.c submit/fast_path.h
   [[uvs__capacity_force(&pool->executor.engine->capacity, uvs__self.local_queue);]]
   [[]])

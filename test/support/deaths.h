@@ -7,16 +7,7 @@
 enum { BY_EXIT, BY_CANCEL };
 
 /* The sanitizers raise false reports after pthread_cancel(). */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define WAYS_TO_DIE 1
-#elif defined(__has_feature)
-#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
-#define WAYS_TO_DIE 1
-#endif
-#endif
-#ifndef WAYS_TO_DIE
-#define WAYS_TO_DIE 2
-#endif
+#define WAYS_TO_DIE (WITH_ASAN || WITH_TSAN ? 1 : 2)
 
 /* How the rest of these end the thread; BY_EXIT at first. */
 void choose_death(int way);

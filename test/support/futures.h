@@ -5,11 +5,7 @@
 #include "support/fixture.h"
 
 /* Too deep for recursion. ThreadSanitizer would take a minute over that. */
-#ifdef __SANITIZE_THREAD__
-#define VERY_DEEP 20000
-#else
-#define VERY_DEEP 1000000
-#endif
+#define VERY_DEEP (WITH_TSAN ? 20000 : 1000000)
 
 typedef struct {
   uvs_promise_t* promise;

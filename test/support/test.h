@@ -4,12 +4,30 @@
  *   TEST(name) { ... }
  *   TEST_EACH(name, count) { ... }   run with _i = 0, 1, ..., count - 1
  *
+ * A count of 0 skips a test, for a platform that lacks what it is about.
+ *
  * Each runs in a process of its own, so static variables start out zeroed.
  * CK_RUN_CASE=name runs just one, and CK_FORK=no suits a debugger. */
 #ifndef TEST_SUPPORT_TEST_H
 #define TEST_SUPPORT_TEST_H
 
 #include <check.h>
+
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#define WITH_ASAN 1
+#else
+#define WITH_ASAN 0
+#endif
+
+#if defined(__SANITIZE_THREAD__) || __has_feature(thread_sanitizer)
+#define WITH_TSAN 1
+#else
+#define WITH_TSAN 0
+#endif
 
 #define COUNT_OF(array) ((int) (sizeof(array) / sizeof((array)[0])))
 

@@ -10,9 +10,16 @@
 
 long syscall_with_visible_close(long number, ...);
 
+static long (*real)(long, ...);
+
+/* Early, as dlsym() would wait for a thread that is loading a plugin. */
+__attribute__((constructor(101))) static void find_real(void) {
+  void* symbol = dlsym(RTLD_NEXT, "syscall");
+
+  memcpy(&real, &symbol, sizeof(real));
+}
+
 long syscall_with_visible_close(long number, ...) {
-  long (*real)(long, ...);
-  void* symbol;
   long arg[6];
   va_list args;
 
@@ -23,8 +30,5 @@ long syscall_with_visible_close(long number, ...) {
 
   if (number == SYS_close)
     return close((int) arg[0]);
-
-  symbol = dlsym(RTLD_NEXT, "syscall");
-  memcpy(&real, &symbol, sizeof(real));
   return real(number, arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]);
 }

@@ -4,6 +4,10 @@
 
 #include "support/stuck.h"
 
+/* ThreadSanitizer holds a signal back for as long as its thread is in read().
+ */
+#define READERS_ANSWER (!WITH_TSAN)
+
 static uvs_task_t tasks[2];
 static atomic_int after_call; /* so that no call below is a tail call */
 
@@ -45,7 +49,7 @@ static void finish(void) {
   fixture_finish();
 }
 
-TEST(a_blocked_task_has_its_stack_and_goes_on_waiting) {
+TEST_EACH(a_blocked_task_has_its_stack_and_goes_on_waiting, READERS_ANSWER) {
   REQUIRE_OK(uvs_stack_capture_enable(SIGUSR2));
   stuck_start((uvs_options_t){.threads = 1});
   post(0, handle_request);
@@ -107,7 +111,8 @@ static int watch_pipe(uv_loop_t* loop, int index, void* fd) {
 }
 
 /* They come while it starts, or once it polls. */
-TEST_EACH(a_thread_that_only_polls_answers_though_stacks_came_later, 2) {
+TEST_EACH(a_thread_that_only_polls_answers_though_stacks_came_later,
+          2 * READERS_ANSWER) {
   int fds[2];
 
   REQUIRE_OK(pipe(fds));
@@ -131,7 +136,7 @@ static int count_of(const char* text, const char* part) {
   return count;
 }
 
-TEST(a_deadlock_has_a_stack_for_each_thread) {
+TEST_EACH(a_deadlock_has_a_stack_for_each_thread, READERS_ANSWER) {
   recorded_event_t event;
 
   REQUIRE_OK(uvs_stack_capture_enable(SIGUSR2));
@@ -154,7 +159,7 @@ static void keep_first_stall_with_stack(const uvs_event_t* event, void* data) {
 }
 
 /* An own host's thread blocks signals, as the private ones do. */
-TEST(a_stalled_host_has_its_stack) {
+TEST_EACH(a_stalled_host_has_its_stack, READERS_ANSWER) {
   uvs_options_t options = {.flags = UVS_OWN_HOST,
                            .threads = 1,
                            .host_timeout_ms = 10,
@@ -171,7 +176,8 @@ TEST(a_stalled_host_has_its_stack) {
   REQUIRE_OK(uvs_sched_destroy(sched, UVS_FOREVER));
 }
 
-TEST(an_abandoned_thread_has_its_stack_before_the_close_callback) {
+TEST_EACH(an_abandoned_thread_has_its_stack_before_the_close_callback,
+          READERS_ANSWER) {
   REQUIRE_OK(uvs_stack_capture_enable(SIGUSR2));
   stuck_start((uvs_options_t){.threads = 1, .give_up_ms = 1});
   post(0, handle_request);
