@@ -63,12 +63,26 @@ uvs__job_t* uvs__pool_pop_priority(uvs__pool_t* pool, unsigned level) {
   return job;
 }
 
+/* A job that has ended may be in another scheduler's queue, whose places have
+ * the same numbers. The state is read last, so it is no older than the place.
+ */
+static bool waits_to_start_in(const uvs__queue_t* locked,
+                              const uvs__job_t* job) {
+  uint8_t state;
+
+  if (uvs__job_place(job) != locked->place)
+    return false;
+
+  state = uvs__job_state(job);
+  return state == UVS__QUEUED || state == UVS__POSTED;
+}
+
 void uvs__pool_promote(uvs__pool_t* pool, uvs__job_t* job) {
   uvs__queue_t* local = uvs__self.local_queue;
   bool found;
 
   uvs__queue_lock(local);
-  found = uvs__job_place(job) == local->place;
+  found = waits_to_start_in(local, job);
   if (found) {
     uvs__queue_unlink(local, job, UVS__LEVEL_NORMAL);
     uvs__job_set_place(job, UVS__PLACE_ARRIVING);

@@ -118,8 +118,8 @@ static inline uvs__job_t* uvs__pool_pop_local(uvs__pool_t* pool,
   return job;
 }
 
-/* If the job is in the calling thread's local queue, puts it ahead of all of
- * normal priority. */
+/* If this job of the pool's waits to start in the calling thread's local queue,
+ * puts it ahead of all of normal priority. */
 void uvs__pool_promote(uvs__pool_t* pool, uvs__job_t* job);
 
 /* Takes the oldest jobs of the first thread after `previous` that has any,

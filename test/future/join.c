@@ -346,3 +346,39 @@ TEST(a_spare_is_watched_and_listed) {
   pair_release(bottom);
   fixture_finish();
 }
+
+static uvs_future_t* _Atomic from_afar;
+
+/* Leaves the `done` of that future in its own thread's local queue. */
+static int run_on_other_scheduler(uvs_future_t* self, void* gate) {
+  static probe_t probes[2];
+  uvs_future_t* future = run_on(fx.pool, give_seven, NULL);
+
+  (void) self;
+  REQUIRE_OK(probe_post(fx.pool, &probes[0]));
+  WAIT_UNTIL(probes[0].works);
+  REQUIRE_OK(probe_post(uvs_current(), &probes[1]));
+  from_afar = future;
+  latch_wait(gate);
+  return 0;
+}
+
+TEST(a_join_leaves_the_queues_of_another_scheduler_alone) {
+  uvs_options_t options = {.threads = 1};
+  latch_t gate = {0};
+  uvs_future_t* outer;
+  uvs_sched_t* other;
+
+  fixture_start(options);
+  options.host = fx.loop;
+  REQUIRE_OK(uvs_sched_create(&other, &options));
+  outer = run_on(uvs_pool(other), run_on_other_scheduler, &gate);
+  WAIT_UNTIL(from_afar != NULL);
+  REQUIRE_EQ(outcome_of(run_on(fx.pool, join_arg, from_afar)), 7);
+
+  latch_open(&gate);
+  REQUIRE_OK(outcome_of(outer));
+  uvs_future_release(from_afar);
+  REQUIRE_OK(uvs_sched_close(other, UVS_FOREVER, NULL, NULL));
+  fixture_finish();
+}
