@@ -25,7 +25,8 @@ bool uvs__executor_try_ref(uvs_executor_t* executor, uint64_t ref) {
 }
 
 void uvs__executor_force_ref(uvs_executor_t* executor, uint64_t ref) {
-  assert(ref == UVS__STRONG_REF || !uvs__executor_closed(executor));
+  assert(ref == UVS__STRONG_REF || !uvs__executor_closed(executor) ||
+         uvs__executor_refs(executor) % UVS__EXECUTOR_CLOSED != 0);
   atomic_fetch_add(&executor->refs, ref);
 }
 

@@ -112,7 +112,8 @@ static inline bool uvs__executor_closed(const uvs_executor_t* executor) {
 /* `ref` is UVS__WEAK_REF or UVS__STRONG_REF. False if the executor is closed.
  */
 bool uvs__executor_try_ref(uvs_executor_t* executor, uint64_t ref);
-/* Even if it is closed. A weak one is only for an executor known to be open. */
+/* Even if it is closed. A weak one is only for an executor known to be open, or
+ * to which the caller has one already. */
 void uvs__executor_force_ref(uvs_executor_t* executor, uint64_t ref);
 /* The last weak one of a closed executor calls `drained`. */
 void uvs__executor_unref(uvs_executor_t* executor, uint64_t ref);

@@ -2,9 +2,14 @@
  *
  * It settles as soon as the function returns, so that the outcome does not wait
  * for the submitter's loop. The task's `done` settles it if the function never
- * did, and is a safe place for the continuations whose executor has gone. */
+ * did, and is a safe place for the continuations whose executor has gone.
+ *
+ * A task of a serial or limited executor may join the future, and so hold up a
+ * `done` that waits for that executor. So the `done` goes to the pool instead,
+ * and on to that executor only if it has continuations to call. */
 #include "engine/executor.h"
 #include "future/future.h"
+#include "job/complete.h"
 #include "job/runner.h"
 
 typedef struct {
@@ -13,6 +18,7 @@ typedef struct {
   uvs_run_cb cb;
   uvs_free_cb free_arg;
   uvs__list_t inline_calls;
+  uvs_executor_t* home; /* a weak reference to that executor, or NULL */
   bool returned;
   _Atomic(bool) failing;
 } run_t;
@@ -48,6 +54,22 @@ static void fail_run(run_t* run, int status, uvs__worklist_t* worklist) {
   uvs__future_settle(&run->future, status, worklist);
 }
 
+/* True if it has passed the `done` on. */
+static bool send_home(run_t* run, uvs__worklist_t* worklist) {
+  uvs_executor_t* home = run->home;
+
+  run->home = NULL;
+  uvs__worklist_spread(worklist);
+  if (uvs__list_empty(&worklist->inline_calls)) {
+    uvs__executor_unref(home, UVS__WEAK_REF);
+    return false;
+  }
+
+  run->inline_calls = worklist->inline_calls;
+  uvs__job_reply_again(uvs__job_of(&run->task), home);
+  return true;
+}
+
 static void on_function_done(uvs_task_t* task, int status) {
   run_t* run = UVS__CONTAINER_OF(task, run_t, task);
   uvs__worklist_t worklist = {.here = uvs_current(),
@@ -55,6 +77,8 @@ static void on_function_done(uvs_task_t* task, int status) {
 
   if (!run->returned)
     fail_run(run, status, &worklist);
+  if (run->home != NULL && send_home(run, &worklist))
+    return;
 
   uvs_future_release(&run->future);
   uvs__worklist_finish(&worklist);
@@ -78,6 +102,20 @@ static const uvs__future_kind_t run_kind = {.cancel = cancel_run,
                                             .aborted = run_aborted,
                                             .task = task_of_run,
                                             .has_function = true};
+
+static void choose_reply(run_t* run, uvs_executor_t* executor) {
+  uvs_executor_t* current = uvs_current();
+
+  if (executor == current) {
+    uvs__future_bind(
+        &run->future, executor->id, !uvs__executor_private(executor));
+  } else if (current != NULL && !(current->traits & UVS__EXECUTOR_HAS_LOOP) &&
+             current != current->engine->pool &&
+             uvs__executor_try_ref(current, UVS__WEAK_REF)) {
+    run->home = current;
+    run->task.reply_to = current->engine->pool;
+  }
+}
 
 int uvs_future_run_ex(uvs_future_t** future,
                       uvs_executor_t* executor,
@@ -103,12 +141,12 @@ int uvs_future_run_ex(uvs_future_t** future,
   run->cb = cb;
   run->free_arg = options->free_arg;
   uvs__future_add_to_flow(&run->future, executor->engine);
-  if (executor == uvs_current())
-    uvs__future_bind(
-        &run->future, executor->id, !uvs__executor_private(executor));
+  choose_reply(run, executor);
 
   err = uvs_submit(executor, &run->task, call_function, on_function_done);
   if (err != 0) {
+    if (run->home != NULL)
+      uvs__executor_unref(run->home, UVS__WEAK_REF);
     uvs__future_discard(&run->future);
     return err;
   }

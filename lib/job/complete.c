@@ -44,6 +44,20 @@ void uvs__job_reply(uvs__job_t* job) {
   uvs__unpin(pin);
 }
 
+/* Nothing can refuse these references, as the first reply still has its own. */
+void uvs__job_reply_again(uvs__job_t* job, uvs_executor_t* reply) {
+  assert(uvs__job_state(job) == UVS__IDLE && job->reply == reply->engine->pool);
+  uvs__engine_count(reply->engine, UVS__WORK_REFS, 1);
+  if (job->flags & UVS__JOB_FOREIGN_REPLY)
+    uvs__executor_force_ref(job->origin->host, UVS__WEAK_REF);
+  if (job->flags & UVS__JOB_FLOW_REPLY)
+    uvs__flow_ref(job->origin);
+
+  job->reply = reply;
+  uvs__job_set(job, UVS__ENDED);
+  uvs__job_reply(job);
+}
+
 void uvs__job_complete(uvs__job_t* job, int status) {
   uvs__job_mark_ended(job, status, UVS__EXECUTED);
   uvs__job_reply(job);

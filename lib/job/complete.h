@@ -41,6 +41,9 @@ static inline void uvs__job_mark_ended(uvs__job_t* job,
 
 /* Sends an ENDED job to its reply executor. */
 void uvs__job_reply(uvs__job_t* job);
+/* From a `done` on the pool: has it called once more, on a serial or limited
+ * executor of the same scheduler. It takes over a weak reference to that. */
+void uvs__job_reply_again(uvs__job_t* job, uvs_executor_t* reply);
 /* Both steps, for a job whose work has run. */
 void uvs__job_complete(uvs__job_t* job, int status);
 /* Both steps, for a job that was kept from running, and is in no queue. */

@@ -382,3 +382,36 @@ TEST(a_join_leaves_the_queues_of_another_scheduler_alone) {
   REQUIRE_OK(uvs_sched_close(other, UVS_FOREVER, NULL, NULL));
   fixture_finish();
 }
+
+enum { SUB_TASK_DIES, SUB_TASK_EXPIRES, SUB_TASK_IS_ABORTED, SUB_TASK_FATES };
+
+static int fork_doomed(uvs_future_t* self, void* fate) {
+  uvs_future_options_t options = {.expire_ms =
+                                      *(int*) fate == SUB_TASK_EXPIRES};
+  uvs_future_t* future;
+
+  if (*(int*) fate == SUB_TASK_DIES)
+    return fork_deadly(self, NULL);
+
+  REQUIRE_OK(uvs_future_run_ex(
+      &future, uvs_worker(fx.sched, 0), give_seven, NULL, &options));
+  return join_and_release(future);
+}
+
+TEST_EACH(a_sub_task_can_fail_while_the_join_holds_up_its_executor,
+          (2 * SUB_TASK_FATES)) {
+  const int statuses[] = {UV_ESRCH, UV_ETIMEDOUT, UV_ECANCELED};
+  int fate = _i / 2;
+  uvs_future_t* outer;
+
+  choose_death(0);
+  fixture_start((uvs_options_t){.threads = 2});
+  block_threads(1);
+  outer = run_on(kind_open(ON_SERIAL + _i % 2), fork_doomed, &fate);
+  RUN_UNTIL(joining == 1);
+  if (fate == SUB_TASK_IS_ABORTED)
+    REQUIRE_OK(uvs_sched_abort(fx.sched));
+  REQUIRE_EQ(outcome_of(outer), statuses[fate]);
+  unblock_threads();
+  kind_finish();
+}

@@ -390,6 +390,30 @@ TEST_EACH(a_close_lets_the_result_come_home, 2) {
   fixture_finish();
 }
 
+static void run_and_continue_here(void* function) {
+  uvs_future_t* source = probe_run(fx.pool, function);
+
+  probe_then(source, uvs_current(), &probes[0]);
+  uvs_future_release(source);
+}
+
+TEST_EACH(the_result_comes_home_to_a_closing_serial_or_limited_executor, 2) {
+  latch_t gate = {0};
+  probe_t function = {.gate = &gate, .result = 5};
+  uvs_executor_t* home;
+
+  fixture_start((uvs_options_t){.threads = 2});
+  home = kind_open(ON_SERIAL + _i);
+  call_on(home, run_and_continue_here, &function);
+  fixture_close(UVS_FOREVER);
+  run_host_for(20);
+  latch_open(&gate);
+  RUN_UNTIL(fx.closed);
+  require_called_on(&probes[0], home);
+  REQUIRE_EQ(probes[0].status, 5);
+  kind_finish();
+}
+
 TEST_EACH(outlives_its_executor, 6) {
   pair_t pair = pair_create();
   uvs_future_t* next;
