@@ -234,9 +234,9 @@ UVS_EXTERN int uvs_future_wait(uvs_future_t* future, uint64_t timeout_ms);
  * A cancel of the calling task, or an abort, is passed on to `future`, and the
  * wait goes on until that has settled. After an error `future` is as it was:
  *   UV_EAGAIN  2048 joins wait already
- *   UV_EBUSY   its function could never start: it needs the caller's thread,
- *              the caller's serial executor, or a limited one whose places
- *              would all be held by such joins
+ *   UV_EBUSY   its function could never start, or its delay end: it needs the
+ *              caller's thread, the caller's serial executor, or a limited one
+ *              whose places would all be held by such joins
  * If no other thread is left and none can be started, that error is returned.
  */
 UVS_EXTERN int uvs_future_join(uvs_future_t* future, uint64_t timeout_ms);

@@ -20,7 +20,12 @@ static void cancel_delay(uvs_future_t* future, uvs__worklist_t* worklist) {
   uvs_cancel(&((delay_t*) future)->timer);
 }
 
-static const uvs__future_kind_t delay_kind = {.cancel = cancel_delay};
+static uvs_task_t* task_of_delay(uvs_future_t* future) {
+  return &((delay_t*) future)->timer;
+}
+
+static const uvs__future_kind_t delay_kind = {.cancel = cancel_delay,
+                                              .task = task_of_delay};
 
 int uvs_future_delay(uvs_future_t** future,
                      uvs_executor_t* executor,
@@ -38,6 +43,7 @@ int uvs_future_delay(uvs_future_t** future,
     return UV_ENOMEM;
 
   uvs__future_add_to_flow(&delay->future, executor->engine);
+  delay->future.runs_on = executor->id;
   delay->timer.label = "delay";
   delay->timer.reply_to = executor;
   err = uvs_schedule(executor, &delay->timer, NULL, on_delay_over, delay_ms);

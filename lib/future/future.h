@@ -45,7 +45,7 @@ typedef struct {
   void (*drop_inputs)(uvs_future_t* future, uvs__list_t* unused);
   /* Optional: whether its executor wants it to end. */
   bool (*aborted)(const uvs_future_t* future);
-  /* Optional: the task that calls its function. */
+  /* Optional: the task that calls its function, or a delay's timer. */
   uvs_task_t* (*task)(uvs_future_t* future);
   /* Optional: a continuation's source. It needs the future pending and locked.
    */
@@ -79,7 +79,7 @@ struct uvs_future_s {
   /* An executor's id, or 0 if that could be anywhere. It no longer holds once
    * the future `forwards`. */
   uint64_t settles_on;
-  uint64_t runs_on; /* the id of its function's executor, or 0 */
+  uint64_t runs_on; /* the id of the executor of its `task`, or 0 */
   uvs__list_t watchers;
   uvs__list_t continuations; /* then.c links them; the first is called next */
   uvs__link_t link;          /* in worklist->cancelled, or about to be freed */

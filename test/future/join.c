@@ -243,6 +243,21 @@ TEST(a_join_that_could_never_end_is_refused) {
   fixture_finish();
 }
 
+static int join_own_delay(uvs_future_t* self, void* arg) {
+  uvs_future_t* delay;
+
+  (void) self;
+  REQUIRE_OK(uvs_future_delay(&delay, arg, 1));
+  return join_and_release(delay);
+}
+
+TEST_EACH(so_is_one_for_a_delay_that_could_never_end, SHARED_KINDS) {
+  fixture_start((uvs_options_t){.threads = 1});
+  REQUIRE_EQ(outcome_of(run_on(kind_open(_i), join_own_delay, NULL)),
+             _i == ON_POOL ? 0 : UV_EBUSY);
+  kind_finish();
+}
+
 TEST_EACH(a_loop_may_not_join, (KINDS - SHARED_KINDS)) {
   pair_t pair = pair_create();
 
