@@ -53,19 +53,6 @@ static void promote_tasks_of(uvs_future_t* future) {
   }
 }
 
-static int block_task(uvs_future_t* future,
-                      uint64_t deadline,
-                      bool cancellable) {
-  int err = uvs__runtime_begin_join();
-
-  if (err != 0)
-    return err;
-
-  err = uvs__future_block(future, deadline, cancellable);
-  uvs__runtime_end_join();
-  return err;
-}
-
 static bool has_to_run_on(uvs_future_t* future,
                           const uvs_executor_t* executor) {
   bool forwards;
@@ -78,29 +65,55 @@ static bool has_to_run_on(uvs_future_t* future,
   return !forwards;
 }
 
-static int join_until(uvs_future_t* future,
-                      uint64_t deadline,
-                      bool cancellable) {
+typedef struct {
+  uvs_future_t* future;
+  uint64_t deadline;
+  uvs_executor_t* limited; /* whose place it waits in, or NULL */
+  int result;
+} join_t;
+
+static int begin_join(join_t* join) {
   uvs_executor_t* own = uvs__self.running;
   int err;
 
-  if (!uvs__future_pending(future))
-    return 0;
-  if (has_to_run_on(future, uvs__self.worker))
+  if (has_to_run_on(join->future, uvs__self.worker))
     return UV_EBUSY;
-  if (own == uvs__self.engine->pool || !has_to_run_on(future, own))
-    return block_task(future, deadline, cancellable);
-  if (!(own->traits & UVS__EXECUTOR_LIMITED) || !uvs__limited_begin_join(own))
-    return UV_EBUSY;
+  if (own != uvs__self.engine->pool && has_to_run_on(join->future, own)) {
+    if (!(own->traits & UVS__EXECUTOR_LIMITED) || !uvs__limited_begin_join(own))
+      return UV_EBUSY;
+    join->limited = own;
+  }
 
-  err = block_task(future, deadline, cancellable);
-  uvs__limited_end_join(own);
+  err = uvs__runtime_begin_join();
+  if (err != 0 && join->limited != NULL)
+    uvs__limited_end_join(join->limited);
   return err;
+}
+
+static void end_join(void* arg) {
+  const join_t* join = arg;
+
+  uvs__runtime_end_join();
+  if (join->limited != NULL)
+    uvs__limited_end_join(join->limited);
+}
+
+static void block_task(void* arg) {
+  join_t* join = arg;
+
+  join->result = uvs__future_block(join->future, join->deadline, true);
+  if (join->result != UV_ECANCELED)
+    return;
+
+  /* It waits on, as the future's tasks may be using the caller's stack. */
+  uvs_future_cancel(join->future);
+  join->result = uvs__future_block(join->future, join->deadline, false);
 }
 
 int uvs_future_join(uvs_future_t* future, uint64_t timeout_ms) {
   const uvs_executor_t* own = uvs__self.running;
-  uint64_t deadline = uvs__after_ms(uvs__now(), timeout_ms);
+  join_t join = {.future = future,
+                 .deadline = uvs__after_ms(uvs__now(), timeout_ms)};
   int err;
 
   if (uvs__self.engine == NULL)
@@ -109,11 +122,14 @@ int uvs_future_join(uvs_future_t* future, uint64_t timeout_ms) {
     return UV_EINVAL;
 
   promote_tasks_of(future);
-  err = join_until(future, deadline, true);
-  if (err != UV_ECANCELED)
+  if (!uvs__future_pending(future))
+    return 0;
+  err = begin_join(&join);
+  if (err != 0)
     return err;
 
-  /* It waits on, as the future's tasks may be using the caller's stack. */
-  uvs_future_cancel(future);
-  return join_until(future, deadline, false);
+  /* A cancel may call a continuation here, which may end the thread. */
+  uvs__thread_guard(block_task, end_join, &join);
+  end_join(&join);
+  return join.result;
 }

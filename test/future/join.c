@@ -430,3 +430,47 @@ TEST_EACH(a_sub_task_can_fail_while_the_join_holds_up_its_executor,
   unblock_threads();
   kind_finish();
 }
+
+static latch_t rival_has_tried;
+static atomic_int cancel_is_under_way;
+
+static void hold_up_the_cancel(void* arg) {
+  (void) arg;
+  cancel_is_under_way = 1;
+  latch_wait(&rival_has_tried);
+}
+
+TEST(a_join_keeps_its_place_while_it_passes_a_cancel_on) {
+  const uvs_future_options_t options = {.free_arg = hold_up_the_cancel};
+  const uvs_limit_options_t two = {.concurrency = 2};
+  pair_t pair = pair_create();
+  uvs_executor_t* limited;
+  uvs_future_t* source;
+  uvs_future_t* awaited[2];
+  uvs_future_t* outer;
+
+  fixture_start((uvs_options_t){.threads = 3});
+  REQUIRE_OK(uvs_limited_create(&limited, fx.sched, &two));
+  block_threads(1);
+  REQUIRE_OK(uvs_future_run_ex(
+      &source, uvs_worker(fx.sched, 0), give_seven, NULL, &options));
+  REQUIRE_OK(uvs_future_then(&awaited[0], source, limited, pass_status, NULL));
+  REQUIRE_OK(
+      uvs_future_then(&awaited[1], pair.future, limited, pass_status, NULL));
+  outer = run_on(limited, join_arg, awaited[0]);
+  WAIT_UNTIL(joining == 1);
+  REQUIRE_OK(uvs_future_cancel(outer));
+  WAIT_UNTIL(cancel_is_under_way);
+
+  /* With the place, it would have the first join refused half-way. */
+  REQUIRE_EQ(outcome_of(run_on(limited, join_briefly, awaited[1])), UV_EBUSY);
+  latch_open(&rival_has_tried);
+  REQUIRE_EQ(outcome_of(outer), UV_ECANCELED);
+
+  pair_release(pair);
+  uvs_future_release(source);
+  uvs_future_release(awaited[0]);
+  uvs_future_release(awaited[1]);
+  REQUIRE_OK(uvs_executor_close(limited, NULL, NULL));
+  fixture_finish();
+}
