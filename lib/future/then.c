@@ -38,6 +38,9 @@ typedef struct {
    * for the executor. */
   uint32_t expire_ms;
   uint64_t expires_at;
+  /* A reference to the engine whose clock times that, or NULL for real time.
+   * The executor may be freed before the clock is read. */
+  uvs__engine_t* timed_by;
   uvs__engine_t* flow; /* a flow reference until `cb` has returned, or NULL */
 } then_t;
 
@@ -51,7 +54,8 @@ static bool may_share_a_run(const then_t* then) {
 
 static void begin_waiting(then_t* then) {
   if (then->expire_ms != 0)
-    then->expires_at = uvs__after_ms(uvs__now(), then->expire_ms);
+    then->expires_at =
+        uvs__after_ms(uvs__engine_now(then->timed_by), then->expire_ms);
 }
 
 /* By id: its executor may have been freed, and another made in its place. */
@@ -78,6 +82,14 @@ static void leave_queue(then_t* then, uvs__worklist_t* worklist) {
     uvs__then_make_ready(next, worklist);
 }
 
+static void drop_references(then_t* then) {
+  uvs_future_release(then->source);
+  if (then->flow != NULL)
+    uvs__flow_unref(then->flow);
+  if (then->timed_by != NULL)
+    uvs__release(&then->timed_by->refs);
+}
+
 static void finish_call(uvs__worklist_t* worklist, int status) {
   then_t* then = UVS__CONTAINER_OF(worklist->calling, then_t, inline_calls);
 
@@ -85,9 +97,7 @@ static void finish_call(uvs__worklist_t* worklist, int status) {
   uvs__future_free_arg(then->task.data, then->free_arg);
   uvs__future_conclude(&then->future, status, worklist);
   leave_queue(then, worklist);
-  uvs_future_release(then->source);
-  if (then->flow != NULL)
-    uvs__flow_unref(then->flow);
+  drop_references(then);
   uvs_future_release(&then->future);
   uvs__worklist_spread(worklist);
 }
@@ -101,7 +111,8 @@ static int call(then_t* then, const uvs__worklist_t* worklist) {
 
   if (uvs__thread_abandoned())
     return UV_ECANCELED;
-  if (then->expire_ms != 0 && uvs__now() > then->expires_at)
+  if (then->expire_ms != 0 &&
+      uvs__engine_now(then->timed_by) > then->expires_at)
     return UV_ETIMEDOUT;
   if (!belongs_on(then, worklist->here))
     uvs__future_mark_cancelled(&then->future);
@@ -350,12 +361,14 @@ int uvs_future_then_ex(uvs_future_t** next,
   atomic_init(&then->state, IDLE);
 
   uvs_future_retain(source);
+  if (then->expire_ms != 0 && executor->engine != NULL) {
+    then->timed_by = executor->engine;
+    uvs__retain(&then->timed_by->refs);
+  }
   enter_flow(then);
   err = attach(then);
   if (err != 0) {
-    if (then->flow != NULL)
-      uvs__flow_unref(then->flow);
-    uvs_future_release(source);
+    drop_references(then);
     uvs__future_discard(&then->future);
     return err;
   }

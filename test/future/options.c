@@ -97,6 +97,24 @@ TEST(a_continuation_does_not_expire_while_its_source_is_pending) {
   pair_release(pair);
 }
 
+TEST_EACH(a_continuation_expires_by_a_manual_clock, 2) {
+  uvs_future_options_t options = {.expire_ms = _i ? 3600000 : 1};
+  pair_t pair = pair_create();
+  uvs_future_t* next;
+
+  fixture_start((uvs_options_t){.threads = 1, .flags = UVS_MANUAL_CLOCK});
+  block_threads(1);
+  REQUIRE_OK(
+      uvs_future_then_ex(&next, pair.future, fx.pool, act_on, NULL, &options));
+  pair_settle(pair, 0);
+  run_host_for(3);
+  advance(_i ? 3600001 : 0);
+  unblock_threads();
+  REQUIRE_EQ(outcome_of(next), _i ? UV_ETIMEDOUT : 7);
+  fixture_finish();
+  pair_release(pair);
+}
+
 static int note_label(uvs_future_t* self, void* label) {
   uvs_thread_info_t info;
 
