@@ -80,16 +80,17 @@ static unsigned startable_levels(const limited_t* limited) {
   return levels != 0 && rate_allows_start(limited) ? levels : 0;
 }
 
-/* The driver waits in the pool at the priority of the best job behind it. False
- * if it was there already. */
+/* The driver waits in the pool at the priority of the best job behind it. True
+ * if uvs__pool_notify() must follow, as it must even after a failed removal. */
 static bool put_driver(limited_t* limited, unsigned level) {
   uvs__engine_t* engine = limited->executor.engine;
 
   if (!limited->driver_queued)
     uvs__engine_count(engine, UVS__WORK_REFS, 1);
-  else if (level <= limited->driver.level ||
-           !engine->pool->ops->remove(engine->pool, &limited->driver))
+  else if (level <= limited->driver.level)
     return false;
+  else if (!engine->pool->ops->remove(engine->pool, &limited->driver))
+    return true;
 
   limited->driver_queued = true;
   limited->driver.level = (uint8_t) level;
@@ -98,7 +99,7 @@ static bool put_driver(limited_t* limited, unsigned level) {
   return true;
 }
 
-/* True if it queued the driver, and so uvs__pool_notify() must follow. */
+/* True if uvs__pool_notify() must follow. */
 static bool put_driver_if_due(limited_t* limited) {
   unsigned levels;
 
