@@ -1,4 +1,5 @@
 #include <string.h>
+#include <unistd.h>
 
 #include "base/rate.h"
 #include "support/abandon.h"
@@ -283,6 +284,47 @@ TEST(it_serves_libuvs_requests) {
   RUN_UNTIL(requests_ended == 1);
   latch_open(&gate);
   RUN_UNTIL(requests_ended == COUNT_OF(reqs));
+  finish();
+}
+
+static void count_read(uv_fs_t* req) {
+  REQUIRE_EQ(req->result, 1);
+  uv_fs_req_cleanup(req);
+  requests_ended++;
+}
+
+TEST(it_holds_file_twins_to_its_concurrency) {
+  enum { READS = 5 };
+  uv_file pipes[READS][2];
+  uv_fs_t reqs[READS];
+  char bytes[READS];
+
+  start((uvs_options_t){.threads = 4},
+        (uvs_limit_options_t){.name = "disk", .concurrency = 2});
+  for (int i = 0; i < READS; i++) {
+    uv_buf_t buf = uv_buf_init(&bytes[i], 1);
+
+    REQUIRE_OK(pipe(pipes[i]));
+    REQUIRE_OK(uvs_fs_read(
+        limited, fx.loop, &reqs[i], pipes[i][0], &buf, 1, -1, count_read));
+  }
+
+  /* The first two block, and the rest could end at once. */
+  for (int i = 2; i < READS; i++)
+    REQUIRE_EQ(write(pipes[i][1], "x", 1), 1);
+  WAIT_UNTIL(metric("scheduler.executor.started", "disk") >= 2);
+  run_host_for(20);
+  REQUIRE_EQ(metric("scheduler.executor.started", "disk"), 2);
+  REQUIRE_EQ(requests_ended, 0);
+
+  REQUIRE_EQ(write(pipes[0][1], "x", 1), 1);
+  RUN_UNTIL(requests_ended == READS - 1);
+  REQUIRE_EQ(write(pipes[1][1], "x", 1), 1);
+  RUN_UNTIL(requests_ended == READS);
+  for (int i = 0; i < READS; i++) {
+    REQUIRE_OK(close(pipes[i][0]));
+    REQUIRE_OK(close(pipes[i][1]));
+  }
   finish();
 }
 
