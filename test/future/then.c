@@ -390,21 +390,30 @@ TEST_EACH(a_close_lets_the_result_come_home, 2) {
   fixture_finish();
 }
 
+static uvs_sched_t* away;
+
 static void run_and_continue_here(void* function) {
-  uvs_future_t* source = probe_run(fx.pool, function);
+  uvs_future_t* source = probe_run(uvs_pool(away), function);
 
   probe_then(source, uvs_current(), &probes[0]);
   uvs_future_release(source);
 }
 
-TEST_EACH(the_result_comes_home_to_a_closing_serial_or_limited_executor, 2) {
+TEST_EACH(the_result_comes_home_to_a_closing_serial_or_limited_executor, 4) {
   latch_t gate = {0};
   probe_t function = {.gate = &gate, .result = 5};
   uvs_executor_t* home;
 
   fixture_start((uvs_options_t){.threads = 2});
-  home = kind_open(ON_SERIAL + _i);
+  away = fx.sched;
+  if (_i >= 2)
+    REQUIRE_OK(uvs_sched_create(
+        &away,
+        &(uvs_options_t){.host = fx.loop, .threads = 1, .flags = UVS_DRAIN}));
+  home = kind_open(ON_SERIAL + _i % 2);
   call_on(home, run_and_continue_here, &function);
+  if (_i >= 2)
+    REQUIRE_OK(uvs_sched_close(away, UVS_FOREVER, NULL, NULL));
   fixture_close(UVS_FOREVER);
   run_host_for(20);
   latch_open(&gate);
