@@ -131,6 +131,7 @@ static void renew_hooks(uvs__binding_t* binding) {
 
   binding->loop_id = uvs__uv_loop_id(binding->uv);
   binding->counted = false;
+  uvs__uv_reserve_flag(binding->uv);
   uv_prepare_init(binding->uv, &binding->before_poll);
   uv_check_init(binding->uv, &binding->after_poll);
   uvs__uv_hide((uv_handle_t*) &binding->before_poll);

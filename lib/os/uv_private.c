@@ -22,8 +22,20 @@ _Static_assert(sizeof(((uv_loop_t*) NULL)->active_reqs.count) ==
                    sizeof(_Atomic(unsigned)),
                "the count of requests can be changed atomically");
 
-/* Far above any count of requests. */
-#define ALIVE_FLAG (1U << 30)
+/* The flags that keep a loop alive, far above any count of requests. A process
+ * can hold several copies of this library, and none may clear another's flag.
+ * So each takes a seat on the loop, which comes with a flag. Those that have no
+ * seat share one. */
+enum { SEATS = 4 };
+#define SHARED_FLAG (1U << 27)
+#define FLAG_OF_SEAT(seat) (SHARED_FLAG << 1 << (seat))
+
+_Static_assert(sizeof(((uv_loop_t*) NULL)->child_watcher.u.reserved) >=
+                   SEATS * sizeof(_Atomic(const void*)),
+               "a loop has room for the seats");
+
+/* Only its address matters. */
+static char this_copy;
 
 /* From libuv's uv-common.h, where they have not changed since 1.22. */
 enum {
@@ -87,13 +99,48 @@ static _Atomic(unsigned)* request_count(uv_loop_t* loop) {
   return (_Atomic(unsigned)*) &loop->active_reqs.count;
 }
 
+/* libuv zeroes this part of its handle for children, and never uses it. Relaxed
+ * throughout: only the loop's thread writes a seat, once, and a thread that
+ * does not see it yet uses the shared flag. */
+static _Atomic(const void*)* seat_of(uv_loop_t* loop, int seat) {
+  return (_Atomic(const void*)*) &loop->child_watcher.u.reserved[seat];
+}
+
+/* SEATS if `copy` has none. */
+static int find_seat(uv_loop_t* loop, const void* copy) {
+  int seat = 0;
+
+  while (seat < SEATS && atomic_load_explicit(seat_of(loop, seat),
+                                              memory_order_relaxed) != copy)
+    seat++;
+  return seat;
+}
+
+void uvs__uv_reserve_flag(uv_loop_t* loop) {
+  int seat;
+
+  if (find_seat(loop, &this_copy) < SEATS)
+    return;
+
+  seat = find_seat(loop, NULL);
+  if (seat < SEATS)
+    atomic_store_explicit(
+        seat_of(loop, seat), &this_copy, memory_order_relaxed);
+}
+
+static unsigned alive_flag(uv_loop_t* loop) {
+  int seat = find_seat(loop, &this_copy);
+
+  return seat < SEATS ? FLAG_OF_SEAT(seat) : SHARED_FLAG;
+}
+
 void uvs__uv_flag_alive(uv_loop_t* loop) {
-  atomic_fetch_or(request_count(loop), ALIVE_FLAG);
+  atomic_fetch_or(request_count(loop), alive_flag(loop));
 }
 
 void uvs__uv_unflag_alive(uv_loop_t* loop) {
-  if (atomic_load(request_count(loop)) & ALIVE_FLAG)
-    atomic_fetch_and(request_count(loop), ~ALIVE_FLAG);
+  if (atomic_load(request_count(loop)) >= SHARED_FLAG)
+    atomic_fetch_and(request_count(loop), ~(alive_flag(loop) | SHARED_FLAG));
 }
 
 void uvs__uv_count_request(uv_loop_t* loop, bool more) {

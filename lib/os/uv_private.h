@@ -30,6 +30,8 @@ bool uvs__uv_loop_closed(const uv_loop_t* loop);
 
 /* The rest are for the loop's thread. */
 
+/* Gets a flag that no other copy of this library in the process will clear. */
+void uvs__uv_reserve_flag(uv_loop_t* loop);
 void uvs__uv_unflag_alive(uv_loop_t* loop);
 /* Counts one request more, or one less. */
 void uvs__uv_count_request(uv_loop_t* loop, bool more);

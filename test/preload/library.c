@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "preload/support/run.h"
+#include "support/fixture.h"
 #include "support/trace.h"
 
 #define EXECUTED "scheduler_task_executed_total"
@@ -84,6 +85,34 @@ TEST(a_synchronous_call_starts_no_thread) {
 TEST(work_may_take_over_a_loop_that_has_requests) {
   REQUIRE_PRINTS("handover\n", USER, "handover");
   REQUIRE_PRINTS("handover\n", UVSCHED_RUN, USER, "handover");
+}
+
+static void do_nothing(uv_work_t* req) {
+  (void) req;
+}
+
+static void count_answer(uv_work_t* req, int status) {
+  REQUIRE_OK(status);
+  ++*(int*) req->data;
+}
+
+/* The preload has one copy of uvsched, and this program links another. */
+TEST(a_request_keeps_alive_a_loop_that_another_copy_lets_go) {
+  void* preload = dlopen(PRELOAD, RTLD_NOW);
+  int (*queue_work)(uv_loop_t*, uv_work_t*, uv_work_cb, uv_after_work_cb);
+  int answers = 0;
+  uv_work_t req = {.data = &answers};
+
+  REQUIRE(preload != NULL);
+  *(void**) &queue_work = dlsym(preload, "uv_queue_work");
+  fixture_start((uvs_options_t){.threads = 1});
+  uvs_sched_hold_host(fx.sched, 1);
+  REQUIRE_OK(queue_work(fx.loop, &req, do_nothing, count_answer));
+  uvs_sched_hold_host(fx.sched, 0);
+
+  REQUIRE_OK(uv_run(fx.loop, UV_RUN_DEFAULT));
+  REQUIRE_EQ(answers, 1);
+  fixture_finish();
 }
 
 TEST(a_libuv_that_a_plugin_loads_is_found) {
