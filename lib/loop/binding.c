@@ -155,7 +155,17 @@ static uint64_t hash_of_loop(const uv_loop_t* uv) {
   return uvs__hash_number(0, (uintptr_t) uv);
 }
 
-/* These four need the registry's lock. */
+/* These six need the registry's lock. */
+
+/* For a binding whose loop has given way to another at the same address. */
+static void displace(uvs__binding_t* binding) {
+  uvs__binding_mark_lost(binding);
+  uvs__hash_remove(&bindings_by_address, &binding->by_address);
+  store_relaxed(&binding->owner, NO_THREAD);
+  store_relaxed(&binding->poller, NO_THREAD);
+  store_relaxed(&unbindings, load_relaxed(&unbindings) + 1);
+  store_relaxed(&takeovers, load_relaxed(&takeovers) + 1);
+}
 
 static uvs__binding_t* find_binding(const uv_loop_t* uv) {
   uvs__hash_entry_t* entry = NULL;
@@ -168,6 +178,19 @@ static uvs__binding_t* find_binding(const uv_loop_t* uv) {
     if (binding->uv == uv)
       return binding;
   }
+  return NULL;
+}
+
+/* A forked child cannot close a loop that is owed something, but may make a new
+ * one in its place. What the parent was owed must not keep that one alive. */
+static uvs__binding_t* find_usable_binding(const uv_loop_t* uv) {
+  uvs__binding_t* binding = find_binding(uv);
+
+  if (binding == NULL || binding->generation == uvs__process_generation ||
+      has_hooks(binding) || atomic_load(&binding->holds) == 0)
+    return binding;
+
+  displace(binding);
   return NULL;
 }
 
@@ -231,7 +254,7 @@ int uvs__binding_take_over(uvs__binding_t* binding) {
 static int find_or_create(uvs__binding_t** binding,
                           uv_loop_t* uv,
                           bool trusted) {
-  *binding = find_binding(uv);
+  *binding = find_usable_binding(uv);
   if (*binding != NULL)
     return take_over(*binding, trusted);
 
@@ -291,11 +314,12 @@ uvs_executor_t* uvs__binding_find_reply(uv_loop_t* uv, bool trusted) {
 
   if (binding != NULL &&
       uvs__loop_thread.unbindings == load_relaxed(&unbindings) &&
-      binding->uv == uv && uvs__binding_owned_here(binding))
+      binding->uv == uv && uvs__binding_owned_here(binding) &&
+      binding->generation == uvs__process_generation)
     return binding->reply;
 
   uvs__registry_lock();
-  binding = find_binding(uv);
+  binding = find_usable_binding(uv);
   if (binding != NULL && take_over(binding, trusted) != 0)
     binding = NULL;
   uvs__loop_thread.last_used = binding;
@@ -310,11 +334,8 @@ int uvs__binding_create_private(uvs__binding_t** binding, uv_loop_t* uv) {
   uvs__registry_lock();
   /* A loop of the user's was here, and was freed under an idle executor. */
   stale = find_binding(uv);
-  if (stale != NULL) {
-    uvs__binding_mark_lost(stale);
-    uvs__hash_remove(&bindings_by_address, &stale->by_address);
-    store_relaxed(&unbindings, load_relaxed(&unbindings) + 1);
-  }
+  if (stale != NULL)
+    displace(stale);
 
   *binding = create_binding(uv);
   if (*binding != NULL)

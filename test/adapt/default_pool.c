@@ -279,6 +279,22 @@ TEST_EACH(a_forked_child_gets_pools_of_its_own, KINDS_OF_POOL) {
   require_child_succeeds(child);
   finish();
 }
+
+TEST(a_forked_child_may_make_a_new_loop_where_one_was_owed_a_request) {
+  pid_t child;
+
+  fixture_start_loop();
+  queue(UVS_POOL_WORK, 1, block);
+  WAIT_UNTIL(running == 1);
+  child = fork();
+  if (child == 0) {
+    REQUIRE_OK(uv_loop_init(fx.loop));
+    run(UVS_POOL_WORK, do_nothing);
+    _exit(finished != 1 || uv_loop_close(fx.loop) != 0);
+  }
+  require_child_succeeds(child);
+  finish();
+}
 #endif
 
 static void wait_until_cancelled(void) {
