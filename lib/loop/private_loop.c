@@ -4,6 +4,7 @@
 #include "base/lock_order.h"
 #include "base/time.h"
 #include "os/loop_init.h"
+#include "os/thread.h"
 #include "os/uv_private.h"
 
 static void stop_on_async(uv_async_t* async) {
@@ -165,7 +166,7 @@ void uvs__private_loop_discard(uvs__private_loop_t* loop) {
   uvs__free(loop);
 }
 
-void uvs__private_loop_close(uvs__private_loop_t* loop,
+void uvs__private_loop_drain(uvs__private_loop_t* loop,
                              void (*after_pass)(void),
                              uvs__leak_cb before_closing,
                              void* arg) {
@@ -187,14 +188,17 @@ void uvs__private_loop_close(uvs__private_loop_t* loop,
     run_private_loop(loop, UV_RUN_ONCE, true);
     after_pass();
   }
+}
 
-  if (uvs__private_loop_in_use(loop)) {
-    /* It is the host of a scheduler that nobody closed. */
+void uvs__private_loop_close(uvs__private_loop_t* loop) {
+  bool cancellable = uvs__thread_allow_cancel(false);
+
+  /* It may be the host of a scheduler that nobody closed. */
+  if (uvs__private_loop_in_use(loop))
     uvs__private_loop_leak(loop);
-    return;
-  }
-
-  uvs__private_loop_discard(loop);
+  else
+    uvs__private_loop_discard(loop);
+  uvs__thread_allow_cancel(cancellable);
 }
 
 void uvs__private_loop_leak(uvs__private_loop_t* loop) {

@@ -29,13 +29,15 @@ typedef struct {
 typedef void (*uvs__leak_cb)(uv_loop_t* loop, void* arg);
 
 int uvs__private_loop_create(uvs__private_loop_t** result);
-/* Closes the user's handles, which `before_closing` can still see, waits for
- * the requests and replies that the loop is owed, and closes and frees it.
+/* Closes the user's handles, which `before_closing` can still see, and waits
+ * for the requests and replies that the loop is owed. It then refuses more.
  * Either callback may end the thread. */
-void uvs__private_loop_close(uvs__private_loop_t* loop,
+void uvs__private_loop_drain(uvs__private_loop_t* loop,
                              void (*after_pass)(void),
                              uvs__leak_cb before_closing,
                              void* arg);
+/* After that, from any thread: closes and frees it, unless it is in use. */
+void uvs__private_loop_close(uvs__private_loop_t* loop);
 /* For one that no thread has run. */
 void uvs__private_loop_discard(uvs__private_loop_t* loop);
 /* For a loop that can be neither run nor closed any more. */

@@ -46,8 +46,12 @@ int uvs__runtime_init(uvs__runtime_t* runtime,
 
 void uvs__runtime_destroy(uvs__runtime_t* runtime) {
   for (int i = 0; i < runtime->threads.table.slots; i++) {
-    uvs__parker_destroy(&runtime->threads.all[i]->parker);
-    uvs__free_aligned(uvs__per_thread_of(runtime->threads.all[i]));
+    uvs__per_thread_t* each = uvs__per_thread_of(runtime->threads.all[i]);
+
+    if (each->last_loop != NULL)
+      uvs__private_loop_close(each->last_loop);
+    uvs__parker_destroy(&each->thread.parker);
+    uvs__free_aligned(each);
   }
   uvs__loop_destroy(&runtime->host);
   uvs__threads_destroy(&runtime->threads);

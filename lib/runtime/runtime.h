@@ -11,6 +11,7 @@
 typedef struct {
   uvs__thread_t thread;
   uvs__worker_t worker;
+  uvs__private_loop_t* last_loop; /* a degraded slot's, left by its thread */
   _Alignas(UVS__CACHE_LINE) uvs__dispatcher_t dispatcher;
   uvs__timings_t timings[]; /* one with UVS_TIMINGS */
 } uvs__per_thread_t;

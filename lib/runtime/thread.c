@@ -39,15 +39,26 @@ static void end_abandoned(uvs__thread_t* thread) {
   uvs__release(&thread->threads->engine->refs);
 }
 
+/* Other threads call back the requests that were made on a degraded slot's
+ * loop, and each of those points to it. So that loop outlasts its thread. */
+static void close_loop(uvs__thread_t* thread) {
+  uvs__private_loop_t* loop = thread->slot.loop;
+
+  uvs__private_loop_drain(loop, exit_if_abandoned, report_leaks, thread);
+  if (uvs__slot_state(thread) == UVS__SLOT_DEGRADED)
+    uvs__per_thread_of(thread)->last_loop = loop;
+  else
+    uvs__private_loop_close(loop);
+  uvs__slot_forget_loop(thread);
+}
+
 static void end_thread(uvs__thread_t* thread) {
   uvs__usage_end(&thread->usage, false);
   uvs__parker_quiesce(&thread->parker);
 
   if (thread->slot.loop != NULL) {
     uvs__runner_enter(&thread->runner, uvs__loop_label, 0);
-    uvs__private_loop_close(
-        thread->slot.loop, exit_if_abandoned, report_leaks, thread);
-    uvs__slot_forget_loop(thread);
+    close_loop(thread);
     if (!uvs__runner_advance(&thread->runner, 1)) {
       end_abandoned(thread);
       return;

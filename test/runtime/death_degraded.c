@@ -1,5 +1,7 @@
 /* Slots whose thread is not replaced, and a pool with no thread left. */
 
+#include <pthread.h>
+
 #include "support/deaths.h"
 #include "support/kinds.h"
 
@@ -68,6 +70,62 @@ TEST(tasks_fail_and_another_thread_runs_the_posts_and_dones) {
   start_doomed((uvs_options_t){.threads = 2});
   check_backlog(uvs_worker(fx.sched, 0), 1);
   require_serving(fx.pool);
+  fixture_finish();
+}
+
+static uv_work_t request;
+static atomic_int answers;
+static atomic_int has_ended;
+
+static void wait_at_gate(uv_work_t* req) {
+  (void) req;
+  latch_wait(&gate);
+}
+
+static void note_end(void* unused) {
+  (void) unused;
+  has_ended = 1;
+}
+
+static void do_nothing(uv_work_t* req) {
+  (void) req;
+}
+
+static void use_the_requests_loop(uv_work_t* req, int status) {
+  REQUIRE_OK(status);
+  REQUIRE(req->loop->data == &answers);
+  REQUIRE_EQ(uvs_queue_work(fx.host, req->loop, req, do_nothing, NULL),
+             UV_EINVAL);
+  answers++;
+}
+
+static int make_request_and_die(uvs_task_t* task) {
+  uv_loop_t* loop = uvs_current_loop();
+  pthread_key_t key;
+
+  (void) task;
+  REQUIRE_OK(pthread_key_create(&key, note_end));
+  REQUIRE_OK(pthread_setspecific(key, &key));
+  loop->data = &answers;
+  REQUIRE_OK(uvs_queue_work(uvs_worker(fx.sched, 1),
+                            loop,
+                            &request,
+                            wait_at_gate,
+                            use_the_requests_loop));
+  die();
+}
+
+TEST(the_loop_of_an_open_request_stays_valid) {
+  probe_t task = {0};
+
+  fixture_start(
+      (uvs_options_t){.threads = 2, .restart_policy = UVS_RESTART_NEVER});
+  REQUIRE_OK(uvs_submit(
+      uvs_worker(fx.sched, 0), &task.task, make_request_and_die, probe_done));
+  RUN_UNTIL(task.dones == 1);
+  WAIT_UNTIL(has_ended);
+  latch_open(&gate);
+  RUN_UNTIL(answers == 1);
   fixture_finish();
 }
 
