@@ -260,10 +260,12 @@ static int loop_retain(uvs_executor_t* executor, bool may_be_weak) {
 
 static uvs__refs_t* loop_pin(uvs_executor_t* executor) {
   uvs__loop_t* loop = uvs__loop_of(executor);
+  const uvs__binding_t* binding = uvs__loop_binding(loop);
   uvs__refs_t* refs =
       executor->engine != NULL ? &executor->engine->refs : &loop->refs;
 
-  if (uvs__loop_runs_here(loop))
+  /* Being the owner will not do: another thread may begin to run the loop. */
+  if (binding != NULL && uvs__binding_polling_here(binding))
     return NULL;
 
   uvs__retain(refs);

@@ -285,3 +285,44 @@ TEST(it_never_waits_for_room_and_abort_cancels_it) {
   fixture_finish();
   REQUIRE(job.probe.works == 0 && job.probe.status == UV_ECANCELED);
 }
+
+typedef struct {
+  uvs_task_t task;
+  uv_loop_t loop;
+  job_t jobs[2];
+  latch_t queued;
+  atomic_int replied; /* relaxed, so that it hides no race */
+} handover_t;
+
+static void note_replied(uvs_task_t* task) {
+  atomic_store_explicit(
+      &((handover_t*) task)->replied, 1, memory_order_relaxed);
+}
+
+static void queue_and_hand_over(uvs_task_t* task) {
+  handover_t* handover = (handover_t*) task;
+
+  for (int i = 0; i < COUNT_OF(handover->jobs); i++)
+    REQUIRE_OK(queue(uvs_current(), &handover->loop, &handover->jobs[i]));
+  REQUIRE_OK(uvs_post(uvs_current(), task, note_replied));
+  latch_open(&handover->queued);
+}
+
+/* The second reply finds the loop signalled already. So the new thread may take
+ * it, and free the loop's executor, before the sender has seen that. It takes
+ * ThreadSanitizer to show this. */
+TEST(the_thread_that_had_the_loop_may_reply_as_another_takes_over) {
+  handover_t handover = {0};
+
+  start(1);
+  REQUIRE_OK(uv_loop_init(&handover.loop));
+  REQUIRE_OK(
+      uvs_post(uvs_worker(fx.sched, 0), &handover.task, queue_and_hand_over));
+  latch_wait(&handover.queued);
+  WAIT_UNTIL(atomic_load_explicit(&handover.replied, memory_order_relaxed));
+
+  REQUIRE_OK(uv_run(&handover.loop, UV_RUN_DEFAULT));
+  REQUIRE_EQ(handover.jobs[1].probe.dones, 1);
+  REQUIRE_OK(uv_loop_close(&handover.loop));
+  fixture_finish();
+}
