@@ -87,6 +87,9 @@ TEST(work_may_take_over_a_loop_that_has_requests) {
   REQUIRE_PRINTS("handover\n", UVSCHED_RUN, USER, "handover");
 }
 
+/* Loaded this late, the preload would search the program's strings after
+ * AddressSanitizer has poisoned the gaps between them. */
+#ifndef __SANITIZE_ADDRESS__
 static void do_nothing(uv_work_t* req) {
   (void) req;
 }
@@ -114,6 +117,7 @@ TEST(a_request_keeps_alive_a_loop_that_another_copy_lets_go) {
   REQUIRE_EQ(answers, 1);
   fixture_finish();
 }
+#endif
 
 TEST(a_libuv_that_a_plugin_loads_is_found) {
   site_create_empty();
