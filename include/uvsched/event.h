@@ -66,6 +66,11 @@ UVS_EXTERN void uvs_log_stderr(const uvs_event_t* event, void* data);
  * Only a thread that is being reported gets the signal. As any signal does, it
  * makes a sleep or a poll return early with EINTR. No thread waits for the
  * answer: the report comes when there is one, or without one after 250 ms.
+ *
+ * The handler allocates nothing, and takes no lock of its own. But the C
+ * library's unwinder takes one before glibc 2.35, or if a JIT has registered
+ * frames with it. A thread that is signalled in the middle of throwing an
+ * exception or loading a library could then hang.
  *   UV_EINVAL    no such signal, or one that is for faults or cannot be caught
  *   UV_EBUSY     it has a handler, or is ignored
  *   UV_EALREADY  stacks are on, with another signal

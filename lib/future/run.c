@@ -11,6 +11,7 @@
 #include "future/future.h"
 #include "job/complete.h"
 #include "job/runner.h"
+#include "submit/submit.h"
 
 typedef struct {
   uvs_future_t future; /* the task has a reference */
@@ -18,7 +19,6 @@ typedef struct {
   uvs_run_cb cb;
   uvs_free_cb free_arg;
   uvs__list_t inline_calls;
-  uvs_executor_t* home; /* a weak reference to that executor, or NULL */
   bool returned;
   _Atomic(bool) failing;
 } run_t;
@@ -56,17 +56,17 @@ static void fail_run(run_t* run, int status, uvs__worklist_t* worklist) {
 
 /* True if it has passed the `done` on. */
 static bool send_home(run_t* run, uvs__worklist_t* worklist) {
-  uvs_executor_t* home = run->home;
+  uvs__job_t* job = uvs__job_of(&run->task);
 
-  run->home = NULL;
-  uvs__worklist_spread(worklist);
-  if (uvs__list_empty(&worklist->inline_calls)) {
-    uvs__executor_unref(home, UVS__WEAK_REF);
+  if (!(job->flags & UVS__JOB_REPLY_ON_POOL))
     return false;
-  }
+
+  uvs__worklist_spread(worklist);
+  if (uvs__list_empty(&worklist->inline_calls))
+    return false;
 
   run->inline_calls = worklist->inline_calls;
-  uvs__job_reply_again(uvs__job_of(&run->task), home);
+  uvs__job_reply_again(job);
   return true;
 }
 
@@ -77,7 +77,7 @@ static void on_function_done(uvs_task_t* task, int status) {
 
   if (!run->returned)
     fail_run(run, status, &worklist);
-  if (run->home != NULL && send_home(run, &worklist))
+  if (send_home(run, &worklist))
     return;
 
   uvs_future_release(&run->future);
@@ -103,18 +103,17 @@ static const uvs__future_kind_t run_kind = {.cancel = cancel_run,
                                             .task = task_of_run,
                                             .has_function = true};
 
-static void choose_reply(run_t* run, uvs_executor_t* executor) {
+static int submit_function(run_t* run, uvs_executor_t* executor) {
   uvs_executor_t* current = uvs_current();
 
-  if (executor == current) {
+  if (executor == current)
     uvs__future_bind(
         &run->future, executor->id, !uvs__executor_private(executor));
-  } else if (current != NULL && !(current->traits & UVS__EXECUTOR_HAS_LOOP) &&
-             current != current->engine->pool &&
-             uvs__executor_try_ref(current, UVS__WEAK_REF)) {
-    run->home = current;
-    run->task.reply_to = current->engine->pool;
-  }
+  else if (current != NULL && !(current->traits & UVS__EXECUTOR_HAS_LOOP) &&
+           current != current->engine->pool)
+    return uvs__submit_replying_on_pool(
+        executor, &run->task, call_function, on_function_done);
+  return uvs_submit(executor, &run->task, call_function, on_function_done);
 }
 
 int uvs_future_run_ex(uvs_future_t** future,
@@ -141,12 +140,9 @@ int uvs_future_run_ex(uvs_future_t** future,
   run->cb = cb;
   run->free_arg = options->free_arg;
   uvs__future_add_to_flow(&run->future, executor->engine);
-  choose_reply(run, executor);
 
-  err = uvs_submit(executor, &run->task, call_function, on_function_done);
+  err = submit_function(run, executor);
   if (err != 0) {
-    if (run->home != NULL)
-      uvs__executor_unref(run->home, UVS__WEAK_REF);
     uvs__future_discard(&run->future);
     return err;
   }

@@ -15,6 +15,7 @@ bool uvs__job_untrack_slowly(uvs__job_t* job) {
  * open, that takes them over; afterwards they are dropped here. */
 static void reply_despite_giving_up(uvs_executor_t* reply, uvs__job_t* job) {
   uvs_executor_t* host = reply->engine->host;
+  uvs_executor_t* job_reply = job->reply;
   uvs__engine_t* origin = job->origin;
   unsigned flags = job->flags;
 
@@ -23,12 +24,12 @@ static void reply_despite_giving_up(uvs_executor_t* reply, uvs__job_t* job) {
     uvs__executor_unref(host, UVS__WEAK_REF);
   } else {
     uvs__job_set(job, UVS__IDLE);
-    uvs__unref_reply(reply, flags, origin);
+    uvs__unref_reply(job_reply, flags, origin);
   }
 }
 
 void uvs__job_reply(uvs__job_t* job) {
-  uvs_executor_t* reply = job->reply;
+  uvs_executor_t* reply = uvs__job_done_executor(job);
   uvs__refs_t* pin = uvs__pin(reply);
 
   assert(uvs__job_state(job) == UVS__ENDED);
@@ -45,15 +46,17 @@ void uvs__job_reply(uvs__job_t* job) {
 }
 
 /* Nothing can refuse these references, as the first reply still has its own. */
-void uvs__job_reply_again(uvs__job_t* job, uvs_executor_t* reply) {
-  assert(uvs__job_state(job) == UVS__IDLE && job->reply == reply->engine->pool);
-  uvs__engine_count(reply->engine, UVS__WORK_REFS, 1);
+void uvs__job_reply_again(uvs__job_t* job) {
+  assert(uvs__job_state(job) == UVS__IDLE &&
+         (job->flags & UVS__JOB_REPLY_ON_POOL));
+  uvs__engine_count(job->reply->engine, UVS__WORK_REFS, 1);
+  uvs__executor_force_ref(job->reply, UVS__WEAK_REF);
   if (job->flags & UVS__JOB_FOREIGN_REPLY)
     uvs__executor_force_ref(job->origin->host, UVS__WEAK_REF);
   if (job->flags & UVS__JOB_FLOW_REPLY)
     uvs__flow_ref(job->origin);
 
-  job->reply = reply;
+  uvs__job_unflag(job, UVS__JOB_REPLY_ON_POOL);
   uvs__job_set(job, UVS__ENDED);
   uvs__job_reply(job);
 }

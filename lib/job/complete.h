@@ -39,11 +39,17 @@ static inline void uvs__job_mark_ended(uvs__job_t* job,
     uvs__job_account(job->executor, job->flags, counter);
 }
 
+/* Where the job's `done` runs. */
+static inline uvs_executor_t* uvs__job_done_executor(const uvs__job_t* job) {
+  return (job->flags & UVS__JOB_REPLY_ON_POOL) ? job->reply->engine->pool
+                                               : job->reply;
+}
+
 /* Sends an ENDED job to its reply executor. */
 void uvs__job_reply(uvs__job_t* job);
-/* From a `done` on the pool: has it called once more, on a serial or limited
- * executor of the same scheduler. It takes over a weak reference to that. */
-void uvs__job_reply_again(uvs__job_t* job, uvs_executor_t* reply);
+/* From the `done` of a job with UVS__JOB_REPLY_ON_POOL: has it called once
+ * more, on its reply executor. */
+void uvs__job_reply_again(uvs__job_t* job);
 /* Both steps, for a job whose work has run. */
 void uvs__job_complete(uvs__job_t* job, int status);
 /* Both steps, for a job that was kept from running, and is in no queue. */

@@ -127,6 +127,7 @@ static void run_done(uvs__runner_t* runner, uvs__job_t* job) {
   uvs_task_t* task = uvs__task_of(job);
   const char* label = task->label;
   uint64_t context = job->context;
+  uvs_executor_t* executor = uvs__job_done_executor(job);
   uvs_done_cb done = job->done;
   int status = job->status;
 
@@ -137,9 +138,8 @@ static void run_done(uvs__runner_t* runner, uvs__job_t* job) {
   runner->call.origin = job->origin;
   uvs__job_set(job, UVS__IDLE);
 
-  if (done != NULL && !given_up(runner->call.executor)) {
-    enter_callback(
-        runner, runner->call.executor, label, (uintptr_t) done, context);
+  if (done != NULL && !given_up(executor)) {
+    enter_callback(runner, executor, label, (uintptr_t) done, context);
     if (runner->call.flags & UVS__JOB_FLOW_REPLY)
       uvs__flow_call_done(runner->call.origin, done, task, status);
     else

@@ -84,7 +84,8 @@ enum {
   UVS__JOB_RESERVED = 1 << 16,    /* see `reserve` in engine/executor.h */
   UVS__JOB_FIXED_DELAY = 1 << 17, /* how it repeats, like the next */
   UVS__JOB_SKIPS_MISSED = 1 << 18,
-  UVS__JOB_FLOW_REPLY = 1 << 19 /* a foreign reply with a flow reference */
+  UVS__JOB_FLOW_REPLY = 1 << 19,   /* a foreign reply with a flow reference */
+  UVS__JOB_REPLY_ON_POOL = 1 << 20 /* see uvs__submit_replying_on_pool() */
 };
 
 typedef void (*uvs__internal_cb)(uvs__job_t* job, uvs__runner_t* runner);

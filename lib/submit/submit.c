@@ -160,11 +160,12 @@ int uvs_call(uvs_executor_t* executor, uvs_call_cb fn, void* arg) {
   return err;
 }
 
-int uvs_submit(uvs_executor_t* executor,
-               uvs_task_t* task,
-               uvs_work_cb work,
-               uvs_done_cb done) {
-  int err = take_work(executor, task, work, done, 0);
+static inline int submit_task(uvs_executor_t* executor,
+                              uvs_task_t* task,
+                              uvs_work_cb work,
+                              uvs_done_cb done,
+                              unsigned flags) {
+  int err = take_work(executor, task, work, done, flags);
   uvs__job_t* job;
 
   if (err != 0)
@@ -178,6 +179,20 @@ int uvs_submit(uvs_executor_t* executor,
   job->alarm.deadline =
       uvs__after_ms(uvs__engine_now(executor->engine), task->expire_ms);
   return start_job(job);
+}
+
+int uvs_submit(uvs_executor_t* executor,
+               uvs_task_t* task,
+               uvs_work_cb work,
+               uvs_done_cb done) {
+  return submit_task(executor, task, work, done, 0);
+}
+
+int uvs__submit_replying_on_pool(uvs_executor_t* executor,
+                                 uvs_task_t* task,
+                                 uvs_work_cb work,
+                                 uvs_done_cb done) {
+  return submit_task(executor, task, work, done, UVS__JOB_REPLY_ON_POOL);
 }
 
 int uvs__submit_request(uvs_executor_t* executor,

@@ -17,6 +17,14 @@ int uvs__submit_request(uvs_executor_t* executor,
                         uvs_work_cb work,
                         uvs_done_cb done);
 
+/* uvs_submit() from a serial or limited executor, whose `done` does not wait
+ * for that executor. It runs on the pool of the same scheduler, and can go on
+ * to the executor by uvs__job_reply_again(). */
+int uvs__submit_replying_on_pool(uvs_executor_t* executor,
+                                 uvs_task_t* task,
+                                 uvs_work_cb work,
+                                 uvs_done_cb done);
+
 /* Accepts a task now, to be queued later: after `delay_ms`, or if that is
  * UVS_FOREVER, once uvs_reschedule() gives it a delay. Then nothing can refuse
  * it. It counts as a timer only while it has a delay. `flags` may have:

@@ -96,3 +96,27 @@ TEST(not_the_free_cb_of_its_sources_value) {
   settle_source();
   abandon_finish();
 }
+
+static atomic_int serial_closed;
+
+static void run_stuck_on_pool(void* unused) {
+  (void) unused;
+  REQUIRE_OK(uvs_future_run(&stuck, fx.pool, run_stuck, NULL));
+}
+
+static void note_closed(void* unused, int status) {
+  (void) unused;
+  (void) status;
+  serial_closed = 1;
+}
+
+TEST(the_serial_executor_that_started_it_can_still_close) {
+  static uvs_executor_t* serial;
+
+  abandon_start();
+  REQUIRE_OK(uvs_serial_create(&serial, fx.sched));
+  REQUIRE_OK(uvs_call(serial, run_stuck_on_pool, NULL));
+  abandon_finish();
+  REQUIRE_OK(uvs_executor_close(serial, note_closed, NULL));
+  REQUIRE(serial_closed);
+}

@@ -148,6 +148,8 @@ TEST(exit_leaves_work_behind_if_the_dynamic_linker_is_the_command) {
   /* NOLINTNEXTLINE(performance-no-int-to-ptr): ELF gives it as a number */
   REQUIRE(dladdr((const void*) getauxval(AT_BASE), &linker) != 0);
   REQUIRE_PRINTS("endless\n", UVSCHED_RUN, USER, "endless");
+  /* LeakSanitizer would not know the linker, and report what that allocates. */
+  REQUIRE_OK(setenv("LSAN_OPTIONS", "detect_leaks=0", 1));
   REQUIRE_PRINTS("endless\n", UVSCHED_RUN, linker.dli_fname, USER, "endless");
 }
 
