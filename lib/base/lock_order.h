@@ -49,7 +49,7 @@ static inline bool uvs__holds_no_lock(void) {
 
 /* Others burn a CPU while they wait for a spinlock, so none is held across a
  * system call that can take long, nor across the user's allocator. */
-static inline bool uvs__holds_no_spinlock(void) {
+UVS__MAYBE_UNUSED static inline bool uvs__holds_no_spinlock(void) {
   return uvs__held_locks >> UVS__LOCK_EXECUTOR_LIST == 0;
 }
 

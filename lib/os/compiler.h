@@ -9,6 +9,9 @@
 #define UVS__PRINTF(string, first) \
   __attribute__((format(printf, string, first)))
 
+/* For a function that only assertions call. */
+#define UVS__MAYBE_UNUSED __attribute__((unused))
+
 #define UVS__UNLIKELY(condition) __builtin_expect((condition), 0)
 
 /* This model spares each access a call. glibc keeps room for it in a library

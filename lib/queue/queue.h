@@ -52,7 +52,8 @@ static inline void uvs__queue_unlock(uvs__queue_t* queue) {
   uvs__unlock(&queue->lock);
 }
 
-static inline bool uvs__queue_locked(const uvs__queue_t* queue) {
+UVS__MAYBE_UNUSED static inline bool uvs__queue_locked(
+    const uvs__queue_t* queue) {
   return uvs__spinlock_rank(&queue->lock) != 0;
 }
 
