@@ -17,6 +17,8 @@ target_compile_options(uvsched-bench PRIVATE -Wall -Wextra -Wconversion
 target_compile_definitions(uvsched-bench PRIVATE REDIS_SERVER="${REDIS_SERVER}"
                            UVSCHED_RUN="$<TARGET_FILE:uvsched-run>" SHARED_NODE="${SHARED_NODE}"
                            NODE_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/workloads/files.js")
+# Asio 1.22 finds clang's coroutines only under their experimental name.
+target_compile_definitions(uvsched-bench PRIVATE ASIO_HAS_CO_AWAIT=1 ASIO_HAS_STD_COROUTINE=1)
 add_dependencies(uvsched-bench uvsched-run)
 target_link_libraries(uvsched-bench PRIVATE uvsched::redis PkgConfig::PEERS)
 set_target_properties(uvsched-bench PROPERTIES

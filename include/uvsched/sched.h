@@ -52,7 +52,8 @@ enum {
   UVS_MANUAL_CLOCK = 1 << 9,
   /* On the thread of the host or of a private loop, a delay counts from that
    * loop's cached time, as uv_timer_start()'s does. That saves a clock read,
-   * and a timer may be as early as the cached time was stale. */
+   * and a timer may be as early as the cached time was stale. The timers of
+   * futures and services are not affected. */
   UVS_COARSE_TIMERS = 1 << 10
 };
 

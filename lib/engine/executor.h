@@ -38,6 +38,9 @@ typedef struct {
   /* The same for news that comes with no job: an earlier deadline, a close. */
   void (*notify)(uvs_executor_t* executor);
   uvs__timer_queue_t* (*timers)(uvs_executor_t* executor);
+  /* For one with a loop: that loop's cached time if the calling thread runs it,
+   * or else 0. */
+  uint64_t (*cached_time)(uvs_executor_t* executor);
   /* It is closed, and its last reference has gone. NULL if it never closes. */
   void (*drained)(uvs_executor_t* executor);
   /* For a private one: makes sure that it has a thread, before a job is

@@ -336,6 +336,13 @@ static uvs__timer_queue_t* loop_timers(uvs_executor_t* executor) {
   return &uvs__loop_of(executor)->timers;
 }
 
+static uint64_t loop_cached_time(uvs_executor_t* executor) {
+  const uvs__loop_t* loop = uvs__loop_of(executor);
+
+  return uvs__loop_owned_here(loop) ? uv_now(loop->wakeup.binding->uv) * UVS__MS
+                                    : 0;
+}
+
 /* The work stays in one callback, which runs once in each pass of the loop. */
 static void on_deadline_due(uvs__loop_timer_t* timer) {
   loop_notify(&UVS__CONTAINER_OF(timer, uvs__loop_t, timer)->executor);
@@ -355,6 +362,7 @@ void uvs__loop_init(uvs__loop_t* loop,
                                           .wake = loop_wake,
                                           .notify = loop_notify,
                                           .timers = loop_timers,
+                                          .cached_time = loop_cached_time,
                                           .drained = loop_notify,
                                           .loop = &loop_ops};
 

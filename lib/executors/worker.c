@@ -59,6 +59,19 @@ static uvs__timer_queue_t* worker_timers(uvs_executor_t* executor) {
   return &uvs__worker_of(executor)->timers;
 }
 
+/* A thread that is busy with tasks reads the clock without telling its loop. */
+static uint64_t worker_cached_time(uvs_executor_t* executor) {
+  const uvs__thread_t* thread = uvs__worker_of(executor)->thread;
+  uint64_t of_loop;
+
+  if (uvs__self.worker != executor)
+    return 0;
+
+  of_loop =
+      thread->slot.loop != NULL ? uv_now(&thread->slot.loop->uv) * UVS__MS : 0;
+  return of_loop > thread->runner.now ? of_loop : thread->runner.now;
+}
+
 static int worker_ensure_thread(uvs_executor_t* executor) {
   uvs__thread_t* thread = uvs__worker_of(executor)->thread;
 
@@ -75,6 +88,7 @@ void uvs__worker_init(uvs__worker_t* worker, uvs__thread_t* thread) {
       .wake = worker_wake,
       .notify = worker_wake,
       .timers = worker_timers,
+      .cached_time = worker_cached_time,
       .ensure_thread = worker_ensure_thread};
   uvs__engine_t* engine = thread->threads->engine;
   const uvs_options_t* options = &engine->config.options;

@@ -35,6 +35,7 @@ static inline uvs__post_t uvs__post_begin(uvs__job_t* job) {
 }
 
 static inline void uvs__post_call(uvs__post_t post) {
+  assert(post.post != NULL || post.call != NULL);
   if (post.post != NULL)
     post.post(post.arg);
   else

@@ -10,6 +10,21 @@ static uint64_t timer_now(const uvs__job_t* job) {
   return uvs__engine_now(job->executor->engine);
 }
 
+/* When a delay that is set now begins. Futures and services are never early. */
+static uint64_t delay_start(const uvs__job_t* job) {
+  const uvs__engine_t* engine = job->executor->engine;
+  uvs_executor_t* here;
+  uint64_t cached;
+
+  if (engine == NULL || !(engine->config.options.flags & UVS_COARSE_TIMERS) ||
+      (job->flags & UVS__JOB_DEFERRED))
+    return timer_now(job);
+
+  here = uvs__self.worker != NULL ? uvs__self.worker : engine->host;
+  cached = here->ops->cached_time(here);
+  return cached != 0 ? uvs__clock_at(&engine->clock, cached) : timer_now(job);
+}
+
 /* The executor's own list lets a serial executor find its timers among those of
  * the pool. A thread that took the job may have unlinked it already. */
 static void unlink_timer(uvs__timer_queue_t* timers, uvs__job_t* job) {
@@ -92,7 +107,7 @@ static void arm_timer(uvs__job_t* job, uint64_t from, uint64_t delay_ms) {
 }
 
 void uvs__timer_start(uvs__job_t* job, uint64_t delay_ms) {
-  arm_timer(job, delay_ms != UVS_FOREVER ? timer_now(job) : 0, delay_ms);
+  arm_timer(job, delay_ms != UVS_FOREVER ? delay_start(job) : 0, delay_ms);
 }
 
 void uvs__timer_repeat(uvs__job_t* job) {
@@ -127,7 +142,7 @@ static void queue_due_timer(uvs__job_t* job) {
 static int move_timer(uvs__job_t* job, uint64_t delay_ms) {
   uvs__refs_t* pin = uvs__pin(job->executor);
   uvs__timer_queue_t* timers = timers_of(job->executor);
-  uint64_t now = timer_now(job);
+  uint64_t now = delay_start(job);
   bool due = job->alarm.deadline <= now;
 
   if (!due)

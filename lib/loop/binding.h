@@ -87,7 +87,7 @@ static inline bool uvs__binding_owned_here(const uvs__binding_t* binding) {
  * unless the caller is `trusted`, as libuv trusts whoever makes a request. */
 
 /* Gives the caller a reference to the memory. Also UV_ENOMEM. */
-int uvs__binding_add(uvs__binding_t** binding,
+int uvs__binding_add(uvs__binding_t** result,
                      uv_loop_t* uv,
                      uvs__binding_entry_t* entry,
                      uvs__loop_role_t role,

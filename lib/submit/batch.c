@@ -84,7 +84,7 @@ static inline ssize_t start_batch(const batch_t* batch,
   size_t accepted = 0;
 
   if (batch->executor == NULL || (tasks == NULL && count > 0) ||
-      count > SIZE_MAX / sizeof(*tasks))
+      count > SIZE_MAX / sizeof(void*))
     return UV_EINVAL;
 
   while (accepted < count) {

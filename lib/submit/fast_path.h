@@ -14,8 +14,11 @@ static inline uvs__pool_t* uvs__fast_pool(uvs_executor_t* executor) {
 }
 
 static inline bool uvs__executor_is_fast(const uvs_executor_t* executor) {
-  return (executor->traits & UVS__EXECUTOR_FAST_PATH) &&
-         !uvs__config_inherited(&executor->engine->config);
+  if (!(executor->traits & UVS__EXECUTOR_FAST_PATH))
+    return false;
+
+  assert(executor->engine != NULL);
+  return !uvs__config_inherited(&executor->engine->config);
 }
 
 /* The host is open for as long as the capacity is, so nobody need ask. */

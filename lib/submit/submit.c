@@ -90,6 +90,8 @@ static int start_job(uvs__job_t* job) {
     return err;
   if (!uvs__executor_private(job->executor))
     return start_pinned(job, 0);
+
+  assert(engine != NULL);
   if (engine->config.options.flags & UVS_TIMINGS)
     uvs__timings_stamp(job);
 

@@ -97,10 +97,10 @@ TEST_EACH(files_and_dns_grow_while_blocked, 2) {
 }
 
 TEST_EACH(files_and_dns_start_with_no_thread_and_shrink_to_none, 2) {
-  uvs_pool_kind_t kind = (uvs_pool_kind_t) (UVS_POOL_FS + _i);
+  int kind = UVS_POOL_FS + _i;
 
-  REQUIRE_OK(
-      uvs_default_pool_configure(kind, &(uvs_options_t){.keep_alive_ms = 5}));
+  REQUIRE_OK(uvs_default_pool_configure((uvs_pool_kind_t) kind,
+                                        &(uvs_options_t){.keep_alive_ms = 5}));
   REQUIRE(uvs_default_pool(kind) != NULL);
   REQUIRE_EQ(pool_stats().peak_threads, 0);
 

@@ -104,12 +104,9 @@ TEST(promtool_takes_any_names_and_several_schedulers) {
 }
 
 TEST(each_alert_fires_on_its_fault_and_not_on_a_near_miss) {
-  RUN_ON("",
-         0,
-         PROMTOOL,
-         "test",
-         "rules",
-         SOURCE_DIR "/test/examples/alerts_test.yml");
+  const char* cases = SOURCE_DIR "/test/examples/alerts_test.yml";
+
+  RUN_ON("", 0, PROMTOOL, "test", "rules", cases);
 }
 
 TEST(the_dashboard_and_the_alerts_ask_for_what_is_exported) {

@@ -67,13 +67,15 @@ static int nest(uvs_future_t* self, void* depth) {
   if (depth == NULL)
     return bottom.future != NULL ? join_arg(self, bottom.future) : 0;
 
-  status =
-      join_and_release(run_on(fx.pool, nest, (void*) ((uintptr_t) depth - 1)));
+  /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+  depth = (void*) ((uintptr_t) depth - 1);
+  status = join_and_release(run_on(fx.pool, nest, depth));
   return status < 0 ? status : status + 1;
 }
 
 static uvs_future_t* start_nest(int threads, uintptr_t depth) {
   fixture_start((uvs_options_t){.threads = threads, .stack_size = SMALL_STACK});
+  /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
   return run_on(fx.pool, nest, (void*) depth);
 }
 

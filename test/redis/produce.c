@@ -100,15 +100,16 @@ TEST(a_refused_add_names_the_cause_and_harms_no_other) {
 /* The server says why and hangs up, while the node is still writing. */
 TEST(an_add_that_is_too_large_for_the_server_is_named_and_harms_no_other) {
   enum { HUGE_SIZE = 32 << 20 }; /* more than the sockets' buffers */
+  char* bytes = calloc(1, HUGE_SIZE);
   uvs_redis_field_t field = {uv_buf_init("n", 1),
-                             uv_buf_init(calloc(1, HUGE_SIZE), HUGE_SIZE)};
+                             uv_buf_init(bytes, HUGE_SIZE)};
   uvs_future_t* refused;
 
   rig_start(1);
   ask("CONFIG SET proto-max-bulk-len 1mb");
   uvs_redis_t* node = open_node(producer());
   REQUIRE_OK(uvs_redis_add(&refused, node, "jobs", &field, 1));
-  free(field.value.base);
+  free(bytes);
   REQUIRE_OK(outcome_of(add_number(node, "jobs", 1)));
   expect_failure(refused, UV_EPROTO, "invalid bulk length");
   rig_finish(node);

@@ -46,7 +46,9 @@ static inline int report_says(int kind, const char* part) {
 
 /* The kernel sees the calls of an emulator, and not those of its program. */
 static inline int has_own_system_calls(void) {
-  return getenv("TEST_LAUNCHER") == NULL || *getenv("TEST_LAUNCHER") == '\0';
+  const char* launcher = getenv("TEST_LAUNCHER");
+
+  return launcher == NULL || *launcher == '\0';
 }
 
 /* A report may also come before the thread has reached the call. */

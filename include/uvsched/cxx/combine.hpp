@@ -122,7 +122,7 @@ future<std::tuple<detail::element<T>...>> all(future<T>... inputs) {
             },
             held);
       });
-}
+} // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track in a tuple
 
 /* The same for any number: a vector of the results in order, or void. */
 template <class T>

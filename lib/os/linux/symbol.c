@@ -48,8 +48,8 @@ static void copy_notes(module_t* module, const elf_segment_t* segment) {
 
   module->notes_at = segment->p_offset;
   module->notes_size = segment->p_filesz;
-  /* NOLINTNEXTLINE(performance-no-int-to-ptr): ELF gives it as a number */
   memcpy(module->notes,
+         /* NOLINTNEXTLINE(performance-no-int-to-ptr): ELF gives a number */
          (const void*) (module->base + segment->p_vaddr),
          module->notes_size);
 }

@@ -178,15 +178,15 @@ void uv_walk(uv_loop_t* loop, uv_walk_cb cb, void* arg) {
 
 /* The newest of these runs first. */
 #define LOOP_WATCHER(name, type)                                  \
-  int uv_##name##_init(uv_loop_t* loop, uv_##name##_t* name) {    \
-    return open_handle(loop, name, type);                         \
+  int uv_##name##_init(uv_loop_t* loop, uv_##name##_t* self) {    \
+    return open_handle(loop, self, type);                         \
   }                                                               \
-  int uv_##name##_start(uv_##name##_t* name, uv_##name##_cb cb) { \
-    (name)->name##_cb = cb;                                       \
-    return start_handle(name, &state_of((name)->loop)->name##s);  \
+  int uv_##name##_start(uv_##name##_t* self, uv_##name##_cb cb) { \
+    self->name##_cb = cb;                                         \
+    return start_handle(self, &state_of(self->loop)->name##s);    \
   }                                                               \
-  int uv_##name##_stop(uv_##name##_t* name) {                     \
-    return stop_handle(name);                                     \
+  int uv_##name##_stop(uv_##name##_t* self) {                     \
+    return stop_handle(self);                                     \
   }                                                               \
   static void call_##name(void* handle) {                         \
     ((uv_##name##_t*) handle)->name##_cb(handle);                 \
