@@ -101,7 +101,7 @@ TEST_EACH(files_and_dns_start_with_no_thread_and_shrink_to_none, 2) {
 
   REQUIRE_OK(uvs_default_pool_configure((uvs_pool_kind_t) kind,
                                         &(uvs_options_t){.keep_alive_ms = 5}));
-  REQUIRE(uvs_default_pool(kind) != NULL);
+  REQUIRE(uvs_default_pool((uvs_pool_kind_t) kind) != NULL);
   REQUIRE_EQ(pool_stats().peak_threads, 0);
 
   fixture_start_loop();

@@ -14,7 +14,7 @@ static atomic_int closing;
 
 /* A close retries its joins by the clock, so then each reading moves it on. */
 uint64_t uv_hrtime(void) {
-  return now += closing ? TASK_NS : 0;
+  return atomic_fetch_add(&now, closing ? TASK_NS : 0);
 }
 
 static void finish(void) {
