@@ -9,10 +9,16 @@
 
 class OnDefaultLoop {
  public:
-  /* Calls `begin`, then runs the loop until it is empty or stopped. */
-  void run(const std::function<void()>& begin) {
-    uv_update_time(loop_);
-    begin();
+  /* Calls `begin` where a server sets its timeouts, in a callback for I/O. Then
+   * runs the loop until it is empty or stopped. */
+  void run(std::function<void()> begin) {
+    uv_async_t async;
+    check(uv_async_init(loop_, &async, [](uv_async_t* sent) {
+      uv_close(reinterpret_cast<uv_handle_t*>(sent), nullptr);
+      (*static_cast<std::function<void()>*>(sent->data))();
+    }));
+    async.data = &begin;
+    check(uv_async_send(&async));
     uv_run(loop_, UV_RUN_DEFAULT);
   }
   void stop() { uv_stop(loop_); }

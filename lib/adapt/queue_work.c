@@ -6,17 +6,22 @@
 #include "os/uv_private.h"
 #include "uvsched/work.h"
 
-static void call_work_cb(uvs__request_t* request) {
-  uv_work_t* req = (uv_work_t*) request->req;
+/* It starts on a cache line. The worker then touches only the two lines of the
+ * task, and leaves the rest of it and the user's request in the loop's cache.
+ */
+static int call_work_cb(uvs_task_t* task) {
+  uv_work_cb work = uvs__job_of(task)->request_work;
+  uintptr_t outer = uvs__function_swap((uintptr_t) work);
 
-  uvs__function_swap((uintptr_t) req->work_cb);
-  req->work_cb(req);
+  work(task->data);
+  uvs__function_swap(outer);
+  return 0;
 }
 
 static void call_after_work_cb(uvs__request_t* request, int status) {
   uv_work_t* req = (uv_work_t*) request->req;
 
-  uvs__free(request);
+  uvs__free_aligned(request);
   if (req->after_work_cb != NULL)
     req->after_work_cb(req, status);
 }
@@ -34,7 +39,7 @@ int uvs_queue_work(uvs_executor_t* executor,
   if (executor == NULL)
     return uv_queue_work(loop, req, work, after_work);
 
-  request = uvs__malloc(sizeof(*request));
+  request = uvs__malloc_aligned(sizeof(*request));
   if (request == NULL)
     return UV_ENOMEM;
 
@@ -42,15 +47,18 @@ int uvs_queue_work(uvs_executor_t* executor,
   req->loop = loop;
   req->work_cb = work;
   req->after_work_cb = after_work;
-  *request = (uvs__request_t){.task.label = "uv_queue_work",
-                              .req = (uv_req_t*) req,
-                              .callback = (uintptr_t) after_work,
-                              .work = call_work_cb,
-                              .done = call_after_work_cb};
 
-  err = uvs__request_submit(request, executor, loop);
+  /* Zeroing all of it would take longer than the rest of this call. */
+  uvs__task_init_for_submit(&request->task, req, "uv_queue_work");
+  uvs__job_of(&request->task)->request_work = work;
+  request->req = (uv_req_t*) req;
+  request->callback = (uintptr_t) after_work;
+  request->done = call_after_work_cb;
+  request->cancelled = false;
+
+  err = uvs__request_submit_task(request, executor, loop, call_work_cb);
   if (err != 0)
-    uvs__free(request);
+    uvs__free_aligned(request);
   return err;
 }
 

@@ -58,7 +58,7 @@ static int run_request(uvs_task_t* task) {
 static void finish_request(uvs_task_t* task, int status) {
   uvs__request_t* request = UVS__CONTAINER_OF(task, uvs__request_t, task);
 
-  take_pointer(task->data, NULL);
+  take_pointer(request->pointer, NULL);
   uvs__function_swap(request->callback);
   request->done(request, status);
 }
@@ -66,6 +66,13 @@ static void finish_request(uvs_task_t* task, int status) {
 int uvs__request_submit(uvs__request_t* request,
                         uvs_executor_t* executor,
                         uv_loop_t* loop) {
+  return uvs__request_submit_task(request, executor, loop, run_request);
+}
+
+int uvs__request_submit_task(uvs__request_t* request,
+                             uvs_executor_t* executor,
+                             uv_loop_t* loop,
+                             uvs_work_cb work) {
   uvs_task_t* task = &request->task;
   uvs_executor_t* reply;
   int err = uvs__reply_executor_acquire(&reply, loop, true);
@@ -74,11 +81,11 @@ int uvs__request_submit(uvs__request_t* request,
     return err;
 
   task->reply_to = reply;
-  task->data = uvs__uv_request_adopt(request->req, loop);
-  put_pointer(task->data, request);
-  err = uvs__submit_request(executor, task, run_request, finish_request);
+  request->pointer = uvs__uv_request_adopt(request->req, loop);
+  put_pointer(request->pointer, request);
+  err = uvs__submit_request(executor, task, work, finish_request);
   if (err != 0)
-    take_pointer(task->data, NULL);
+    take_pointer(request->pointer, NULL);
   uvs__reply_executor_release(reply);
   return err;
 }

@@ -10,7 +10,7 @@
 typedef struct uvs__request_s uvs__request_t;
 
 /* Its maker embeds it, zeroes it, and fills in all but the rest of `task` and
- * `cancelled`. */
+ * the last two. */
 struct uvs__request_s {
   uvs_task_t task;     /* with a label */
   uv_req_t* req;       /* the user's, with its type set */
@@ -19,6 +19,7 @@ struct uvs__request_s {
   void (*work)(uvs__request_t* request); /* on the executor */
   /* On the loop, with 0 or why `work` did not run. It frees the request. */
   void (*done)(uvs__request_t* request, int status);
+  void** pointer; /* to this, in `req` */
   bool cancelled; /* for uvs_cancel_req() */
 };
 
@@ -28,5 +29,12 @@ struct uvs__request_s {
 int uvs__request_submit(uvs__request_t* request,
                         uvs_executor_t* executor,
                         uv_loop_t* loop);
+
+/* The same with a task's own work in place of `work`, and with no `subject`.
+ * `task.data` is the maker's. */
+int uvs__request_submit_task(uvs__request_t* request,
+                             uvs_executor_t* executor,
+                             uv_loop_t* loop,
+                             uvs_work_cb work);
 
 #endif

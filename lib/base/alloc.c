@@ -72,8 +72,8 @@ void uvs_free(void* memory) {
 }
 
 /* The byte before an aligned block says how far it lies into the real one. */
-void* uvs__calloc_aligned(size_t size) {
-  uint8_t* block = uvs__calloc(1, size + UVS__CACHE_LINE);
+/* The byte before the result says where the block begins. */
+static void* align_block(uint8_t* block) {
   size_t offset;
 
   if (block == NULL)
@@ -82,6 +82,14 @@ void* uvs__calloc_aligned(size_t size) {
   offset = UVS__CACHE_LINE - (uintptr_t) block % UVS__CACHE_LINE;
   block[offset - 1] = (uint8_t) offset;
   return block + offset;
+}
+
+void* uvs__malloc_aligned(size_t size) {
+  return align_block(uvs__malloc(size + UVS__CACHE_LINE));
+}
+
+void* uvs__calloc_aligned(size_t size) {
+  return align_block(uvs__calloc(1, size + UVS__CACHE_LINE));
 }
 
 void uvs__free_aligned(void* memory) {

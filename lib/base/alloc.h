@@ -11,7 +11,8 @@ void* uvs__calloc(size_t count, size_t size);
 void* uvs__realloc(void* memory, size_t size);
 void uvs__free(void* memory);
 
-/* Zeroed, and starting on a cache line. */
+/* Starting on a cache line. */
+void* uvs__malloc_aligned(size_t size);
 void* uvs__calloc_aligned(size_t size);
 void uvs__free_aligned(void* memory);
 

@@ -55,6 +55,10 @@ bool uvs__monitor_wait(uvs__monitor_t* monitor, uint64_t deadline) {
   return true;
 }
 
+void uvs__monitor_signal(uvs__monitor_t* monitor) {
+  uv_cond_signal(&monitor->changed);
+}
+
 void uvs__monitor_broadcast(uvs__monitor_t* monitor) {
   uv_cond_broadcast(&monitor->changed);
 }

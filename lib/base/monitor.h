@@ -22,6 +22,8 @@ void uvs__monitor_unlock(uvs__monitor_t* monitor);
  * passed. A thread is not cancelled in it, as it would keep the mutex. */
 bool uvs__monitor_wait(uvs__monitor_t* monitor, uint64_t deadline);
 void uvs__monitor_broadcast(uvs__monitor_t* monitor);
+/* Ends at least one thread's wait. */
+void uvs__monitor_signal(uvs__monitor_t* monitor);
 
 /* The one mutex of all the process-wide lists and tables. */
 void uvs__registry_lock(void);

@@ -25,6 +25,13 @@ static inline void uvs__spin_init(uvs__spin_t* spin, uint64_t limit) {
   *spin = (uvs__spin_t){.limit = limit};
 }
 
+/* After a sleep far longer than any spin, work is sparse. The next wait is then
+ * skipped, and a short sleep in its place brings the spinning back. */
+static inline void uvs__spin_note_sleep(uvs__spin_t* spin, uint64_t length) {
+  if (length > 8 * spin->limit && spin->skip == 0)
+    spin->skip = 1;
+}
+
 /* False if this wait is one to skip. */
 bool uvs__spin_worthwhile(uvs__spin_t* spin);
 

@@ -4,9 +4,8 @@
 
 #include "os/compiler.h"
 
-#define LAST_TICK (UINT64_MAX / UVS__WHEEL_TICK_NS)
-
-_Static_assert((LAST_TICK + 1) >> (UVS__WHEEL_LEVELS * UVS__WHEEL_SLOT_BITS) ==
+_Static_assert((UVS__WHEEL_LAST_TICK + 1) >>
+                       (UVS__WHEEL_LEVELS * UVS__WHEEL_SLOT_BITS) ==
                    0,
                "the levels must span every deadline");
 
@@ -54,6 +53,7 @@ static void enter_slot(uvs__wheel_t* wheel, uint64_t start) {
 
   wheel->tick = start;
   wheel->occupied[place.level] &= ~(UINT64_C(1) << place.slot);
+  wheel->next_start = next_slot_start(wheel);
 
   if (place.level == 0)
     uvs__list_splice(&wheel->due, slot);
@@ -64,10 +64,8 @@ static void enter_slot(uvs__wheel_t* wheel, uint64_t start) {
 
 static void advance(uvs__wheel_t* wheel, uint64_t tick) {
   while (wheel->tick < tick) {
-    uint64_t start = next_slot_start(wheel);
-
-    if (start <= tick)
-      enter_slot(wheel, start);
+    if (wheel->next_start <= tick)
+      enter_slot(wheel, wheel->next_start);
     else
       wheel->tick = tick;
   }
@@ -76,10 +74,12 @@ static void advance(uvs__wheel_t* wheel, uint64_t tick) {
 void uvs__wheel_init(uvs__wheel_t* wheel, uint64_t now) {
   memset(wheel, 0, sizeof(*wheel));
   wheel->tick = now / UVS__WHEEL_TICK_NS;
+  wheel->next_start = UINT64_MAX;
 }
 
 void uvs__wheel_add(uvs__wheel_t* wheel, uvs__alarm_t* alarm) {
   uint64_t tick = tick_of(alarm);
+  uvs__list_t* slot;
   place_t place;
 
   if (tick <= wheel->tick) {
@@ -88,8 +88,12 @@ void uvs__wheel_add(uvs__wheel_t* wheel, uvs__alarm_t* alarm) {
   }
 
   place = place_of(wheel, tick);
-  uvs__list_append(&wheel->slots[place.level][place.slot], &alarm->link);
-  wheel->occupied[place.level] |= UINT64_C(1) << place.slot;
+  slot = &wheel->slots[place.level][place.slot];
+  if (uvs__list_empty(slot)) {
+    wheel->occupied[place.level] |= UINT64_C(1) << place.slot;
+    wheel->next_start = next_slot_start(wheel);
+  }
+  uvs__list_append(slot, &alarm->link);
 }
 
 void uvs__wheel_remove(uvs__wheel_t* wheel, uvs__alarm_t* alarm) {
@@ -105,8 +109,10 @@ void uvs__wheel_remove(uvs__wheel_t* wheel, uvs__alarm_t* alarm) {
   place = place_of(wheel, tick);
   slot = &wheel->slots[place.level][place.slot];
   uvs__list_remove(slot, &alarm->link);
-  if (uvs__list_empty(slot))
+  if (uvs__list_empty(slot)) {
     wheel->occupied[place.level] &= ~(UINT64_C(1) << place.slot);
+    wheel->next_start = next_slot_start(wheel);
+  }
 }
 
 uvs__alarm_t* uvs__wheel_pop(uvs__wheel_t* wheel, uint64_t now) {
@@ -116,14 +122,4 @@ uvs__alarm_t* uvs__wheel_pop(uvs__wheel_t* wheel, uint64_t now) {
   link = uvs__list_pop(&wheel->due);
 
   return link == NULL ? NULL : UVS__CONTAINER_OF(link, uvs__alarm_t, link);
-}
-
-uint64_t uvs__wheel_next(const uvs__wheel_t* wheel) {
-  uint64_t start;
-
-  if (!uvs__list_empty(&wheel->due))
-    return 0;
-
-  start = next_slot_start(wheel);
-  return start > LAST_TICK ? UINT64_MAX : start * UVS__WHEEL_TICK_NS;
 }

@@ -19,14 +19,17 @@ enum {
   UVS__WHEEL_LEVELS = 8 /* UINT64_MAX nanoseconds are a 45-bit tick */
 };
 
+#define UVS__WHEEL_LAST_TICK (UINT64_MAX / UVS__WHEEL_TICK_NS)
+
 typedef struct {
   uvs__link_t link;
   uint64_t deadline; /* must not change while the alarm is in a wheel */
 } uvs__alarm_t;
 
 typedef struct {
-  uint64_t tick;                        /* the latest one reached */
-  uvs__list_t due;                      /* alarms at or before it */
+  uint64_t tick;       /* the latest one reached */
+  uint64_t next_start; /* of the earliest slot in use, or UINT64_MAX */
+  uvs__list_t due;     /* alarms at or before it */
   uint64_t occupied[UVS__WHEEL_LEVELS]; /* a bit for each slot in use */
   uvs__list_t slots[UVS__WHEEL_LEVELS][UVS__WHEEL_SLOTS];
 } uvs__wheel_t;
@@ -46,6 +49,12 @@ uvs__alarm_t* uvs__wheel_pop(uvs__wheel_t* wheel, uint64_t now);
 
 /* When to call uvs__wheel_pop() next: 0 if an alarm is due, UINT64_MAX if there
  * is none, else no later than the earliest alarm's tick. */
-uint64_t uvs__wheel_next(const uvs__wheel_t* wheel);
+static inline uint64_t uvs__wheel_next(const uvs__wheel_t* wheel) {
+  if (!uvs__list_empty(&wheel->due))
+    return 0;
+  return wheel->next_start > UVS__WHEEL_LAST_TICK
+             ? UINT64_MAX
+             : wheel->next_start * UVS__WHEEL_TICK_NS;
+}
 
 #endif

@@ -12,7 +12,8 @@ static uv_loop_t* private_loop_of(uvs__thread_t* thread) {
   if (thread->slot.loop == NULL && uvs__self.engine != NULL &&
       uvs__slot_open_loop(thread) == 0)
     uvs__slot_adopt_loop(thread);
-  return thread->slot.loop != NULL ? &thread->slot.loop->uv : NULL;
+  return thread->slot.loop != NULL ? uvs__private_loop_lend(thread->slot.loop)
+                                   : NULL;
 }
 
 uv_loop_t* uvs_current_loop(void) {

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "executors/pool.h"
+#include "job/calls.h"
 #include "job/cancel.h"
 #include "job/expiry.h"
 #include "job/timer.h"
@@ -68,6 +69,27 @@ static bool spin_for_reply(uvs__loop_t* loop) {
              UVS__SPIN_FOUND;
 }
 
+/* After a job: the `done`s that came with it, while each needs only its call.
+ * False if the slice is over. */
+static bool run_plain_replies(uvs__loop_t* loop) {
+  while (!uvs__list_empty(&loop->replies) &&
+         uvs__queue_levels(&loop->mailbox.queue) == 0 &&
+         !(loop->executor.traits & UVS__EXECUTOR_DRAINS) && !uvs__trace_on()) {
+    uvs__job_t* job = uvs__job_at(loop->replies.head);
+
+    if ((job->flags & (UVS__JOB_WEAK_REPLY_REF | UVS__JOB_FOREIGN_REPLY)) ||
+        job->done == NULL)
+      break;
+
+    uvs__list_remove(&loop->replies, &job->link);
+    uvs__call_plain_done(&loop->runner, job);
+    loop->local_refs--;
+    if (uvs__runner_slice_over(&loop->runner))
+      return false;
+  }
+  return true;
+}
+
 /* For one time slice, so that no stream of jobs starves the loop. */
 static void run_loop_jobs(uvs__loop_t* loop) {
   for (;;) {
@@ -83,7 +105,7 @@ static void run_loop_jobs(uvs__loop_t* loop) {
     job = pop_loop_job(loop, levels);
     if (job != NULL)
       uvs__runner_run(&loop->runner, job);
-    if (uvs__runner_slice_over(&loop->runner))
+    if (uvs__runner_slice_over(&loop->runner) || !run_plain_replies(loop))
       return;
     if (uvs__spin_should_linger(&loop->spin) &&
         uvs__list_empty(&loop->replies) &&

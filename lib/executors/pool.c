@@ -99,9 +99,31 @@ void uvs__pool_promote(uvs__pool_t* pool, uvs__job_t* job) {
   uvs__pool_notify(pool);
 }
 
+/* A task that posts its successor is about to run that itself, in a warm cache.
+ * So a lone job is left to a thread that gets on within this time. */
+#define LONE_JOB_GRACE_NS (3 * UVS__US)
+
+static bool owner_will_run_it(uvs__thread_t* owner) {
+  uint64_t sequence = uvs__runner_sequence(&owner->runner);
+  uint64_t until;
+  bool lone;
+
+  uvs__queue_lock(&owner->local_queue);
+  lone = owner->local_queue.length <= 1;
+  uvs__queue_unlock(&owner->local_queue);
+  if (!lone)
+    return false;
+
+  until = uvs__now() + LONE_JOB_GRACE_NS;
+  while (uvs__now() < until)
+    uvs__cpu_relax();
+  return uvs__runner_sequence(&owner->runner) - sequence > 2;
+}
+
 /* Few jobs while they are slow, so that they start nearly in order. */
 int uvs__pool_steal(uvs__pool_t* pool, uvs__thread_t* thread, int previous) {
   int count = slots_in_use(pool);
+  bool spins = pool->executor.engine->config.spin_ns != 0;
   int index = previous;
 
   for (int i = 0; i < count; i++) {
@@ -110,6 +132,7 @@ int uvs__pool_steal(uvs__pool_t* pool, uvs__thread_t* thread, int previous) {
     index = index + 1 < count ? index + 1 : 0;
     queue = local_queue_of(pool, index);
     if (index != thread->index && uvs__queue_levels(queue) != 0 &&
+        !(spins && owner_will_run_it(pool->threads->all[index])) &&
         uvs__queue_steal(
             queue, &thread->local_queue, 2 * thread->runner.stride - 1)) {
       /* An abort may have missed the jobs on their way between the queues. */

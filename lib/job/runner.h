@@ -42,6 +42,8 @@ struct uvs__runner_s {
   void* arg;
   bool private_thread;
   bool may_be_abandoned;
+  /* Its job was queued before the last one ended, and comes right after it. */
+  bool back_to_back;
   uvs__timings_t* timings; /* or NULL */
 
   uvs__call_t call;
@@ -63,6 +65,9 @@ void uvs__runner_init(uvs__runner_t* runner,
 /* Runs a job that was popped from a queue. */
 void uvs__runner_run(uvs__runner_t* runner, uvs__job_t* job);
 
+/* The same for one that has ENDED. */
+void uvs__runner_run_done(uvs__runner_t* runner, uvs__job_t* job);
+
 /* Calls a RUNNING job's work, and no more. */
 static inline int uvs__job_call_work(uvs__job_t* job) {
   const uvs_task_t* outer = uvs__self_set_task(uvs__task_of(job));
@@ -79,6 +84,11 @@ void uvs__runner_call_close_cb(uvs__runner_t* runner, uvs_executor_t* executor);
  * was running ends with UV_ESRCH. Returns the internal job that was under way,
  * for its owner to finish, or NULL. */
 uvs__job_t* uvs__runner_unwind(uvs__runner_t* runner);
+
+static inline void uvs__runner_set_back_to_back(uvs__runner_t* runner,
+                                                bool is) {
+  runner->back_to_back = is;
+}
 
 void uvs__runner_begin_slice(uvs__runner_t* runner);
 bool uvs__runner_read_clock(uvs__runner_t* runner);
@@ -158,6 +168,14 @@ static inline void uvs__runner_enter(uvs__runner_t* runner,
                         memory_order_release);
 }
 
+/* For a runner that cannot be abandoned. */
+static inline void uvs__runner_step(uvs__runner_t* runner, unsigned by) {
+  /* Release pairs with uvs__runner_sequence(). */
+  atomic_store_explicit(&runner->sequence,
+                        uvs__runner_sequence(runner) + by,
+                        memory_order_release);
+}
+
 /* From the user's code, by 1 to leave it or by 2 to go on to more of it. False
  * if the thread was abandoned meanwhile: the runner is no longer its own. */
 static inline bool uvs__runner_advance(uvs__runner_t* runner, unsigned by) {
@@ -168,8 +186,7 @@ static inline bool uvs__runner_advance(uvs__runner_t* runner, unsigned by) {
            atomic_compare_exchange_strong(
                &runner->sequence, &sequence, sequence + by);
 
-  /* Release pairs with uvs__runner_sequence(). */
-  atomic_store_explicit(&runner->sequence, sequence + by, memory_order_release);
+  uvs__runner_step(runner, by);
   return true;
 }
 

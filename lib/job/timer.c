@@ -27,7 +27,7 @@ static uint64_t delay_start(const uvs__job_t* job) {
 
 /* The executor's own list lets a serial executor find its timers among those of
  * the pool. A thread that took the job may have unlinked it already. */
-static void unlink_timer(uvs__timer_queue_t* timers, uvs__job_t* job) {
+static inline void unlink_timer(uvs__timer_queue_t* timers, uvs__job_t* job) {
   if (!uvs__linked(&job->link))
     return;
 
@@ -42,14 +42,12 @@ static bool continues_a_flow(const uvs__job_t* job) {
          (!(job->flags & UVS__JOB_ENDS_AT_SHUTDOWN) || job->work == NULL);
 }
 
-bool uvs__timer_refused(const uvs__job_t* job) {
+static bool refused_while_closing(const uvs__job_t* job) {
   const uvs__engine_t* engine = job->executor->engine;
   bool closing = uvs__executor_closed(job->executor);
 
   if (engine == NULL)
     return closing;
-  if (!closing && uvs__engine_running(engine))
-    return false;
   /* A limited executor's, on which accepted tasks depend. */
   if (job->flags & UVS__JOB_WAITER)
     return uvs__engine_aborted(engine);
@@ -60,9 +58,19 @@ bool uvs__timer_refused(const uvs__job_t* job) {
          uvs__engine_aborted(engine);
 }
 
+bool uvs__timer_refused(const uvs__job_t* job) {
+  const uvs__engine_t* engine = job->executor->engine;
+
+  if (!uvs__executor_closed(job->executor) &&
+      (engine == NULL || uvs__engine_running(engine)))
+    return false;
+  return refused_while_closing(job);
+}
+
 /* Whoever closes the executor takes the lock afterwards, so the timer is either
  * refused here or found there. */
-static void arm_and_unlock(uvs__timer_queue_t* timers, uvs__job_t* job) {
+static UVS__ALWAYS_INLINE void arm_and_unlock(uvs__timer_queue_t* timers,
+                                              uvs__job_t* job) {
   uvs_executor_t* executor = job->executor;
   bool is_private = uvs__executor_private(executor);
   /* Once the timer is armed, a serial executor may be freed at any moment. */
@@ -97,7 +105,9 @@ static void set_delay(uvs__job_t* job, uint64_t now, uint64_t delay_ms) {
     job->flags |= UVS__JOB_UNDELAYED;
 }
 
-static void arm_timer(uvs__job_t* job, uint64_t from, uint64_t delay_ms) {
+static inline void arm_timer(uvs__job_t* job,
+                             uint64_t from,
+                             uint64_t delay_ms) {
   uvs__timer_queue_t* timers = timers_of(job->executor);
 
   set_delay(job, from, delay_ms);

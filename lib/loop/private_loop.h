@@ -21,6 +21,7 @@ typedef struct {
   uvs__binding_t* binding;
   const void* last_of_libuvs_handles;
   const uvs__pass_observer_t* observer; /* of this run, or NULL */
+  bool lent;                            /* to the user, at some time */
   bool may_block;
   bool running; /* inside uv_run() */
   uvs__link_t leak_link;
@@ -42,6 +43,13 @@ void uvs__private_loop_close(uvs__private_loop_t* loop);
 void uvs__private_loop_discard(uvs__private_loop_t* loop);
 /* For a loop that can be neither run nor closed any more. */
 void uvs__private_loop_leak(uvs__private_loop_t* loop);
+
+/* For the user's code. Nobody can tell how a thread sleeps until this. */
+uv_loop_t* uvs__private_loop_lend(uvs__private_loop_t* loop);
+
+static inline bool uvs__private_loop_lent(const uvs__private_loop_t* loop) {
+  return loop != NULL && loop->lent;
+}
 
 /* One pass that does not block. */
 void uvs__private_loop_run_once(uvs__private_loop_t* loop);

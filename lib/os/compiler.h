@@ -12,6 +12,9 @@
 /* For a function that only assertions call. */
 #define UVS__MAYBE_UNUSED __attribute__((unused))
 
+/* For a function whose callers pass constants that make most of it vanish. */
+#define UVS__ALWAYS_INLINE inline __attribute__((always_inline))
+
 #define UVS__UNLIKELY(condition) __builtin_expect((condition), 0)
 
 /* This model spares each access a call. glibc keeps room for it in a library

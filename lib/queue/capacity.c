@@ -106,6 +106,9 @@ int uvs__capacity_wait(uvs__capacity_t* capacity) {
   } while (err == UV_EAGAIN &&
            uvs__monitor_wait(&capacity->monitor, UVS__NEVER));
   uvs__capacity_unlock(capacity);
+  /* The next finds a permit too, or asks again. Waking all of them at once
+   * would mostly be in vain, and keep the threads from making room. */
+  uvs__monitor_signal(&capacity->monitor);
   return err;
 }
 
@@ -127,7 +130,7 @@ void uvs__capacity_serve(uvs__capacity_t* capacity, uvs__list_t* served) {
   /* A producer that still finds no permit asks again. */
   atomic_store(&capacity->wanted, !uvs__list_empty(&capacity->waiters));
   uvs__capacity_unlock(capacity);
-  uvs__monitor_broadcast(&capacity->monitor);
+  uvs__monitor_signal(&capacity->monitor);
 }
 
 int uvs__capacity_add_waiter(uvs__capacity_t* capacity, uvs__job_t* job) {

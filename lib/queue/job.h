@@ -109,7 +109,12 @@ struct uvs__job_s {
     uvs_done_cb done;
     struct uvs__spill_s* spill;
   };
-  uvs__alarm_t alarm;
+  union {
+    uvs__alarm_t alarm;
+    /* Of a request, which is no timer and never expires, and so needs only the
+     * alarm's deadline. */
+    uv_work_cb request_work;
+  };
   union {
     struct {
       union {
@@ -177,9 +182,15 @@ static inline bool uvs__job_swap(uvs__job_t* job, uint8_t from, uint8_t to) {
 
 /* For the owner: gives the job up, unless a cancel has been requested. */
 static inline bool uvs__job_move(uvs__job_t* job, uint8_t to) {
+  uint8_t state = uvs__job_state(job);
+
   assert(uvs__job_has_owner(job));
-  return uvs__job_swap(
-      job, (uint8_t) (uvs__job_state(job) & ~UVS__CANCEL_REQUESTED), to);
+  if (state != UVS__SUBMITTING)
+    return uvs__job_swap(job, (uint8_t) (state & ~UVS__CANCEL_REQUESTED), to);
+
+  /* No cancel can be requested in that state. */
+  uvs__job_set(job, to);
+  return true;
 }
 
 static inline unsigned uvs__job_place(const uvs__job_t* job) {
@@ -190,6 +201,18 @@ static inline unsigned uvs__job_place(const uvs__job_t* job) {
 static inline void uvs__job_set_place(uvs__job_t* job, unsigned place) {
   /* Release pairs with uvs__job_place(): NONE hands the job to its dropper. */
   atomic_store_explicit(&job->place, (uint16_t) place, memory_order_release);
+}
+
+/* Sets as much of a new task as a submission without a delay reads. */
+static inline void uvs__task_init_for_submit(uvs_task_t* task,
+                                             void* data,
+                                             const char* label) {
+  task->data = data;
+  task->label = label;
+  task->reply_to = NULL;
+  task->priority = UVS_PRIORITY_NORMAL;
+  task->expire_ms = 0;
+  atomic_init(&uvs__job_of(task)->state, UVS__IDLE);
 }
 
 /* Makes a job that its executor runs by calling `cb`, ahead of all tasks. It

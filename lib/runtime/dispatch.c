@@ -1,6 +1,6 @@
 #include "runtime/dispatch.h"
 
-#include "job/timer.h"
+#include "job/calls.h"
 
 bool uvs__dispatcher_has_work(const uvs__dispatcher_t* dispatcher) {
   return uvs__mailbox_levels(&dispatcher->thread->mailbox) != 0 ||
@@ -36,6 +36,11 @@ void uvs__dispatcher_reset_idle(uvs__dispatcher_t* dispatcher) {
   dispatcher->idle_since = 0;
 }
 
+void uvs__dispatcher_note_sleep(uvs__dispatcher_t* dispatcher,
+                                uint64_t length) {
+  uvs__spin_note_sleep(&dispatcher->spin, length);
+}
+
 static bool steal(uvs__dispatcher_t* dispatcher) {
   int from = uvs__pool_steal(
       dispatcher->pool, dispatcher->thread, dispatcher->stole_from);
@@ -63,20 +68,12 @@ static uvs__job_t* pop_from_pool(uvs__dispatcher_t* dispatcher,
   return job == NULL && steal(dispatcher) ? pop_local(dispatcher) : job;
 }
 
+/* NULL if there is none, or if the slice ran out while it looked. */
 static uvs__job_t* next_job(uvs__dispatcher_t* dispatcher) {
   uvs__thread_t* thread = dispatcher->thread;
   uvs__pool_t* pool = dispatcher->pool;
   uvs__engine_t* engine = pool->executor.engine;
   uvs__job_t* job = NULL;
-
-  /* Most of the time there is nothing to choose. */
-  if (uvs__queue_levels(&thread->local_queue) != 0 &&
-      (uvs__queue_levels(&pool->priority_queue) |
-       uvs__mailbox_levels(&thread->mailbox)) == 0) {
-    uvs__levels_reset(&dispatcher->ageing);
-    job = pop_local(dispatcher);
-    uvs__permits_freed(engine);
-  }
 
   while (job == NULL) {
     unsigned pinned = uvs__mailbox_levels(&thread->mailbox);
@@ -97,6 +94,8 @@ static uvs__job_t* next_job(uvs__dispatcher_t* dispatcher) {
     else
       job = uvs__mailbox_pop(&thread->mailbox, level, &dispatcher->spin, NULL);
     uvs__permits_freed(engine);
+    if (job == NULL && uvs__runner_read_clock(&thread->runner))
+      break;
   }
   return job;
 }
@@ -125,12 +124,56 @@ static bool batch_is_over(const uvs__dispatcher_t* dispatcher) {
           uvs__queue_levels(&dispatcher->pool->priority_queue)) == 0;
 }
 
+/* Whether the next job is in the local queue, with nothing to choose. */
+static inline bool only_local_jobs(const uvs__pool_t* pool,
+                                   const uvs__thread_t* thread) {
+  return uvs__queue_levels(&thread->local_queue) != 0 &&
+         (uvs__queue_levels(&pool->priority_queue) |
+          uvs__mailbox_levels(&thread->mailbox)) == 0;
+}
+
+/* After a job: runs those that follow it in the local queue, which is where a
+ * busy thread spends its time. False if the slice is over. */
+static bool run_local_jobs(uvs__dispatcher_t* dispatcher) {
+  uvs__thread_t* thread = dispatcher->thread;
+  uvs__runner_t* runner = &thread->runner;
+  uvs__pool_t* pool = dispatcher->pool;
+  uvs__engine_t* engine = pool->executor.engine;
+
+  while (only_local_jobs(pool, thread)) {
+    uvs__job_t* job = pop_local(dispatcher);
+    uint8_t state;
+
+    uvs__levels_reset(&dispatcher->ageing);
+    uvs__permits_freed(engine);
+    if (job == NULL)
+      break;
+
+    uvs__pool_become_busy(pool, thread, true);
+    state = uvs__job_state(job);
+    if (state == UVS__POSTED && uvs__runner_is_plain(runner)) {
+      uvs__run_post(runner, job, true);
+    } else if (state == UVS__RUNNING && uvs__runner_is_plain(runner)) {
+      uvs__run_work(runner, job, true);
+    } else {
+      uvs__runner_set_back_to_back(runner, state == UVS__POSTED);
+      uvs__runner_run(runner, job);
+      uvs__runner_set_back_to_back(runner, false);
+    }
+    if (uvs__runner_slice_over(runner))
+      return false;
+  }
+  return true;
+}
+
 static bool run_jobs(uvs__dispatcher_t* dispatcher) {
   uvs__thread_t* thread = dispatcher->thread;
 
   for (;;) {
     uvs__job_t* job = next_job(dispatcher);
 
+    if (job == NULL && thread->runner.now >= thread->runner.slice_end)
+      return true;
     if (job == NULL) {
       uvs__spin_result_t result = spin_for_job(dispatcher);
 
@@ -144,7 +187,7 @@ static bool run_jobs(uvs__dispatcher_t* dispatcher) {
     uvs__runner_run(&thread->runner, job);
     dispatcher->idle_since = 0;
     dispatcher->warm = true;
-    if (uvs__runner_slice_over(&thread->runner))
+    if (uvs__runner_slice_over(&thread->runner) || !run_local_jobs(dispatcher))
       return true;
 
     if (uvs__spin_should_linger(&dispatcher->spin) &&

@@ -29,5 +29,6 @@ bool uvs__dispatcher_run(uvs__dispatcher_t* dispatcher);
 /* Since when it has had nothing to run, or been reset. */
 uint64_t uvs__dispatcher_idle_since(uvs__dispatcher_t* dispatcher);
 void uvs__dispatcher_reset_idle(uvs__dispatcher_t* dispatcher);
+void uvs__dispatcher_note_sleep(uvs__dispatcher_t* dispatcher, uint64_t length);
 
 #endif

@@ -20,7 +20,7 @@ static uint64_t server_now(const server_t* server) {
 }
 
 static bool loop_in_use(const uvs__thread_t* thread) {
-  return thread->slot.loop != NULL &&
+  return uvs__private_loop_lent(thread->slot.loop) &&
          uvs__private_loop_in_use(thread->slot.loop);
 }
 
@@ -35,7 +35,7 @@ void uvs__call_hook(uvs__dispatcher_t* dispatcher,
   uvs__pool_become_busy(dispatcher->pool, thread, true);
   uvs__runner_set_since(&thread->runner, uvs__now());
   uvs__runner_enter(&thread->runner, label, (uintptr_t) hook);
-  hook(&thread->slot.loop->uv,
+  hook(uvs__private_loop_lend(thread->slot.loop),
        thread->index,
        thread->threads->engine->config.options.data);
   uvs__runner_leave(&thread->runner);
@@ -90,7 +90,7 @@ static void run_loop_once(server_t* server) {
     uvs__private_loop_run_once(thread->slot.loop);
     uvs__trace_end();
     uvs__runner_leave(&thread->runner);
-  } else if (thread->slot.loop != NULL) {
+  } else if (uvs__private_loop_lent(thread->slot.loop)) {
     uvs__usage_end_passes(&thread->usage);
     /* A timer that the next task starts counts from this. */
     uv_update_time(&thread->slot.loop->uv);
@@ -130,11 +130,13 @@ static void park(server_t* server, uint64_t deadline) {
   deadline = uvs__clock_wake_time(&server->engine->clock, deadline);
   if (may_sleep(server) && deadline > thread->runner.now) {
     uvs__usage_sleep(&thread->usage);
-    if (thread->slot.loop != NULL)
+    if (uvs__private_loop_lent(thread->slot.loop))
       uvs__private_loop_run(thread->slot.loop, deadline, NULL);
     else
       uvs__parker_wait(&thread->parker, deadline);
-    uvs__usage_wake(&thread->usage);
+    uvs__dispatcher_note_sleep(
+        server->dispatcher,
+        uvs__usage_wake(&thread->usage) - thread->runner.now);
   } else {
     run_loop_once(server);
   }

@@ -87,7 +87,7 @@ static int set_up_thread(uvs__thread_t* thread) {
                     "(on_thread_start)",
                     (uintptr_t) options->on_thread_start);
   err = options->on_thread_start(
-      &thread->slot.loop->uv, thread->index, options->data);
+      uvs__private_loop_lend(thread->slot.loop), thread->index, options->data);
   uvs__runner_leave(&thread->runner);
   return err > 0 ? UV_EINVAL : err;
 }

@@ -30,6 +30,24 @@ static inline bool uvs__reply_is_fast(const uvs__engine_t* engine,
          uvs__loop_runs_here(uvs__loop_of(reply));
 }
 
+/* Takes the references of a timer that a loop sets for itself, which then needs
+ * no pin either. False, with nothing done, for any other. */
+static inline bool uvs__fast_ref_timer(const uvs__job_t* job) {
+  uvs_executor_t* executor = job->executor;
+  const uvs__engine_t* engine = executor->engine;
+
+  if (job->reply != executor ||
+      (executor->traits & (UVS__EXECUTOR_PRIVATE | UVS__EXECUTOR_DRAINS)) ||
+      !uvs__loop_runs_here(uvs__loop_of(executor)) ||
+      uvs__executor_closed(executor) || uvs__engine_inherited(engine) ||
+      (engine != NULL && !uvs__engine_running(engine)))
+    return false;
+
+  uvs__loop_retain_here(uvs__loop_of(executor));
+  uvs__loop_retain_here(uvs__loop_of(executor));
+  return true;
+}
+
 /* For a post from one of the pool's own threads. False, with nothing done, if
  * it has to go the general way. */
 static inline bool uvs__fast_start_local(uvs__pool_t* pool, uvs__job_t* job) {
@@ -89,7 +107,7 @@ static inline void uvs__fast_end(uvs__pool_t* pool,
 
 /* All of that for one job. False, with nothing done, if it is not such a job.
  */
-static inline bool uvs__fast_start(uvs__job_t* job, bool replies) {
+static UVS__ALWAYS_INLINE bool uvs__fast_start(uvs__job_t* job, bool replies) {
   uvs__engine_t* engine = job->executor->engine;
   uvs__pool_t* pool = uvs__fast_pool(job->executor);
 

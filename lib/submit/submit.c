@@ -106,10 +106,10 @@ static int start_job(uvs__job_t* job) {
   return err != 0 ? start_pinned(job, err) : 0;
 }
 
-static inline int post_task(uvs_executor_t* executor,
-                            uvs_task_t* task,
-                            uvs_post_cb cb,
-                            unsigned flags) {
+static UVS__ALWAYS_INLINE int post_task(uvs_executor_t* executor,
+                                        uvs_task_t* task,
+                                        uvs_post_cb cb,
+                                        unsigned flags) {
   int err =
       cb != NULL ? uvs__take_task(executor, task, NULL, flags) : UV_EINVAL;
   uvs__job_t* job;
@@ -162,11 +162,11 @@ int uvs_call(uvs_executor_t* executor, uvs_call_cb fn, void* arg) {
   return err;
 }
 
-static inline int submit_task(uvs_executor_t* executor,
-                              uvs_task_t* task,
-                              uvs_work_cb work,
-                              uvs_done_cb done,
-                              unsigned flags) {
+static UVS__ALWAYS_INLINE int submit_task(uvs_executor_t* executor,
+                                          uvs_task_t* task,
+                                          uvs_work_cb work,
+                                          uvs_done_cb done,
+                                          unsigned flags) {
   int err = take_work(executor, task, work, done, flags);
   uvs__job_t* job;
 
@@ -232,9 +232,16 @@ static int accept_timer(const uvs__job_t* job) {
 }
 
 static int start_timer(uvs__job_t* job, uint64_t delay_ms) {
-  uvs__refs_t* pin = uvs__pin(job->executor);
-  int err = ref_or_refuse(job, true);
+  uvs__refs_t* pin;
+  int err;
 
+  if (uvs__fast_ref_timer(job)) {
+    uvs__timer_start(job, delay_ms);
+    return 0;
+  }
+
+  pin = uvs__pin(job->executor);
+  err = ref_or_refuse(job, true);
   if (err == 0) {
     err = accept_timer(job);
     if (err != 0)

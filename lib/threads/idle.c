@@ -84,8 +84,9 @@ uint64_t uvs__idle_begin_park(uvs__thread_t* thread,
 
   atomic_fetch_add(&idle->sleeping, 1);
   uvs__parker_arm(&thread->parker,
-                  thread->slot.loop != NULL ? UVS__PARKED_IN_LOOP
-                                            : UVS__PARKED_WITHOUT_LOOP);
+                  uvs__private_loop_lent(thread->slot.loop)
+                      ? UVS__PARKED_IN_LOOP
+                      : UVS__PARKED_WITHOUT_LOOP);
   if (thread->idle.searching)
     atomic_fetch_sub(&idle->searching, 1);
 

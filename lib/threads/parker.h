@@ -17,8 +17,8 @@
 
 typedef enum {
   UVS__AWAKE,
-  UVS__PARKED_WITHOUT_LOOP,
-  UVS__PARKED_IN_LOOP, /* which has nothing of the user's on it */
+  UVS__PARKED_WITHOUT_LOOP, /* or with one that the user has never seen */
+  UVS__PARKED_IN_LOOP,      /* which has nothing of the user's on it */
   /* It runs a loop that has. So it may be asleep, or stuck in a callback. */
   UVS__POLLING
 } uvs__sleep_t;
@@ -33,7 +33,7 @@ typedef struct {
   uvs__monitor_t monitor;
 } uvs__parker_t;
 
-/* Before a thread without a loop starts. It may be repeated. */
+/* Before its thread starts. It may be repeated. */
 int uvs__parker_prepare(uvs__parker_t* parker);
 void uvs__parker_destroy(uvs__parker_t* parker);
 
@@ -63,7 +63,7 @@ static inline bool uvs__parker_disarm(uvs__parker_t* parker) {
   return atomic_exchange(&parker->sleep, UVS__AWAKE) != UVS__AWAKE;
 }
 
-/* The sleep of a thread without a loop. It may end early. */
+/* The sleep of UVS__PARKED_WITHOUT_LOOP. It may end early. */
 void uvs__parker_wait(uvs__parker_t* parker, uint64_t deadline);
 
 /* After this, no thread touches the async handle. uv_close() alone would not

@@ -163,10 +163,11 @@ static int launch(uvs__thread_t* thread) {
   uvs__threads_t* threads = thread->threads;
   uvs__slot_t* slot = &thread->slot;
   uv_thread_t handle;
-  int err = starts_with_loop(thread) ? uvs__slot_open_loop(thread)
-                                     : uvs__parker_prepare(&thread->parker);
+  int err = uvs__parker_prepare(&thread->parker);
 
   assert(uvs__holds_no_spinlock());
+  if (err == 0 && starts_with_loop(thread))
+    err = uvs__slot_open_loop(thread);
   if (err == 0)
     err = uvs__thread_create(&handle,
                              &threads->engine->config.thread_attributes,

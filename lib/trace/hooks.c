@@ -45,13 +45,11 @@ void uvs__trace_record_schedule(uvs__job_t* job, uint64_t deadline) {
   uvs__trace_commit();
 }
 
-/* A post's task may be submitted again while it runs, so only its exact start
- * tells which submission it came from. */
 void uvs__trace_record_run(uvs__trace_kind_t kind,
                            uvs__job_t* job,
                            uint64_t since) {
-  uvs__trace_event_t* event = uvs__trace_append(
-      kind, kind == UVS__TRACE_POST || since == 0 ? uvs__now() : since);
+  uvs__trace_event_t* event =
+      uvs__trace_append(kind, since == 0 ? uvs__now() : since);
 
   if (event == NULL)
     return;

@@ -2,9 +2,9 @@
  * off, each hook is one load and one branch. Call them with no lock held from
  * the registry's on, and while the job is still the caller's.
  *
- * A task costs three clock reads. A post has one for its submission, its start
- * and its end. A task with a `done` has one for its submission and each end:
- * its two callbacks are taken to start at the latest time that is known anyway.
+ * A task reads the clock for its submission, and for the end of each callback.
+ * A callback is taken to start at the latest time that is known anyway, except
+ * for a post that does not follow another job at once.
  */
 #ifndef UVS_TRACE_HOOKS_H
 #define UVS_TRACE_HOOKS_H

@@ -208,7 +208,9 @@ uvs__trace_event_t* uvs__trace_append(uvs__trace_kind_t kind, uint64_t time) {
   if (++ring->next_index == ring->capacity)
     ring->next_index = 0;
   ring->latest = time > ring->latest ? time : ring->latest + 1;
-  *event = (uvs__trace_event_t){.time = ring->latest, .kind = (uint8_t) kind};
+  memset(event, 0, offsetof(uvs__trace_event_t, label) + 1);
+  event->time = ring->latest;
+  event->kind = (uint8_t) kind;
   return event;
 }
 

@@ -56,6 +56,10 @@ void uv_cond_broadcast(uv_cond_t* cond) {
   model_wake(cond);
 }
 
+void uv_cond_signal(uv_cond_t* cond) {
+  uv_cond_broadcast(cond);
+}
+
 static void wait_until(uv_cond_t* cond, uv_mutex_t* mutex, uint64_t deadline) {
   uv_mutex_unlock(mutex);
   model_sleep(cond, deadline);
