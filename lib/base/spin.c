@@ -5,11 +5,16 @@
 
 enum { LOOKS_PER_CLOCK_READ = 8, LONGEST_SKIP = 31 };
 
-enum { LINGER_NS_PER_JOB = 150, LONGEST_LINGER_NS = 16000 };
+enum {
+  SHORTEST_LINGER_NS = 1500,
+  LINGER_NS_PER_JOB = 30,
+  LONGEST_LINGER_NS = 16000
+};
 
 void uvs__spin_linger(uvs__spin_t* spin) {
-  uint64_t length = uvs__earlier((uint64_t) spin->batch * LINGER_NS_PER_JOB,
-                                 LONGEST_LINGER_NS);
+  uint64_t length = uvs__earlier(
+      SHORTEST_LINGER_NS + (uint64_t) spin->batch * LINGER_NS_PER_JOB,
+      LONGEST_LINGER_NS);
   uint64_t until = spin->lingered_until + length;
 
   spin->batch = 0;

@@ -8,7 +8,7 @@
 #include "job/timer.h"
 
 /* A user's loop has other things to do, so it spins far less than a worker. */
-#define REPLY_SPIN_NS (2 * UVS__US)
+#define REPLY_SPIN_NS (5 * UVS__US)
 
 /* A host uses its engine's cache, and nobody can name a loop that is only there
  * for replies. */
