@@ -6,8 +6,8 @@
 #include "os/uv_private.h"
 #include "uvsched/work.h"
 
-/* It starts on a cache line. The worker then touches only the two lines of the
- * task, and leaves the rest of it and the user's request in the loop's cache.
+/* The request is aligned. So the worker takes only the two cache lines of its
+ * task, and leaves the rest and the user's request in the loop's cache.
  */
 static int call_work_cb(uvs_task_t* task) {
   uv_work_cb work = uvs__job_of(task)->request_work;

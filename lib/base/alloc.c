@@ -73,23 +73,25 @@ void uvs_free(void* memory) {
 
 /* The byte before an aligned block says how far it lies into the real one. */
 /* The byte before the result says where the block begins. */
-static void* align_block(uint8_t* block) {
+static void* align_block(uint8_t* block, size_t alignment) {
   size_t offset;
 
   if (block == NULL)
     return NULL;
 
-  offset = UVS__CACHE_LINE - (uintptr_t) block % UVS__CACHE_LINE;
+  offset = alignment - (uintptr_t) block % alignment;
   block[offset - 1] = (uint8_t) offset;
   return block + offset;
 }
 
 void* uvs__malloc_aligned(size_t size) {
-  return align_block(uvs__malloc(size + UVS__CACHE_LINE));
+  enum { PAIR = 2 * UVS__CACHE_LINE };
+
+  return align_block(uvs__malloc(size + PAIR), PAIR);
 }
 
 void* uvs__calloc_aligned(size_t size) {
-  return align_block(uvs__calloc(1, size + UVS__CACHE_LINE));
+  return align_block(uvs__calloc(1, size + UVS__CACHE_LINE), UVS__CACHE_LINE);
 }
 
 void uvs__free_aligned(void* memory) {

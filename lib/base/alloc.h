@@ -11,8 +11,9 @@ void* uvs__calloc(size_t count, size_t size);
 void* uvs__realloc(void* memory, size_t size);
 void uvs__free(void* memory);
 
-/* Starting on a cache line. */
+/* Starting on a pair of cache lines, which processors fetch together. */
 void* uvs__malloc_aligned(size_t size);
+/* Zeroed, and starting on a cache line. */
 void* uvs__calloc_aligned(size_t size);
 void uvs__free_aligned(void* memory);
 

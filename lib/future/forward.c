@@ -119,7 +119,9 @@ int uvs_future_forward(uvs_future_t* self, uvs_future_t* inner) {
     *self->forward = (uvs__forward_t){.watcher.notify = on_inner, .self = self};
   }
 
+  /* No other thread looks at it before `forwards` is set. */
   uvs_future_retain(inner);
-  replace_inner(self->forward, inner);
+  uvs_future_release(self->forward->inner);
+  self->forward->inner = inner;
   return 0;
 }

@@ -48,22 +48,34 @@ static inline bool uvs__fast_ref_timer(const uvs__job_t* job) {
   return true;
 }
 
-/* For a post from one of the pool's own threads. False, with nothing done, if
- * it has to go the general way. */
-static inline bool uvs__fast_start_local(uvs__pool_t* pool, uvs__job_t* job) {
-  if (uvs__self.running == NULL || !uvs__engine_accepts(pool->executor.engine))
+/* For a job from one of the pool's own threads, whose `done` runs on the pool.
+ * False, with nothing done, if it has to go the general way. */
+static UVS__ALWAYS_INLINE bool uvs__fast_start_local(uvs__pool_t* pool,
+                                                     uvs__job_t* job,
+                                                     bool replies) {
+  uvs__engine_t* engine = pool->executor.engine;
+
+  if (uvs__self.running == NULL || !uvs__engine_accepts(engine) ||
+      (replies &&
+       (job->reply != job->executor || !engine->config.fast_replies)))
     return false;
 
   uvs__trace_submit(job);
   uvs__counter_add_own(uvs__self.counters, UVS__ENQUEUED, 1);
   job->flags |= UVS__JOB_PERMIT;
-  uvs__job_set(job, UVS__POSTED);
+  if (replies) {
+    uvs__counter_add_own(uvs__self.counters, UVS__WORK_REFS, 1);
+    uvs__job_set_place(job, UVS__PLACE_ARRIVING);
+  }
+  uvs__job_set(job, replies ? UVS__QUEUED : UVS__POSTED);
 
   uvs__queue_lock(uvs__self.local_queue);
-  uvs__capacity_force(&pool->executor.engine->capacity, uvs__self.local_queue);
+  uvs__capacity_force(&engine->capacity, uvs__self.local_queue);
   uvs__pool_put_local(pool, job);
   uvs__queue_unlock(uvs__self.local_queue);
   uvs__pool_notify(pool);
+  if (replies)
+    uvs__recheck_abort(engine);
   return true;
 }
 
@@ -114,7 +126,7 @@ static UVS__ALWAYS_INLINE bool uvs__fast_start(uvs__job_t* job, bool replies) {
   if (!uvs__executor_is_fast(job->executor) || job->level != UVS__LEVEL_NORMAL)
     return false;
   if (uvs__self.engine == engine)
-    return !replies && uvs__fast_start_local(pool, job);
+    return uvs__fast_start_local(pool, job, replies);
   if ((replies && !uvs__reply_is_fast(engine, job->reply)) ||
       uvs__fast_begin(pool, 1) == 0)
     return false;

@@ -65,8 +65,10 @@ weaken(a_pin_keeps_nothing close_attached executors/loop.c executors/loop.c
   return refs;]]
   [[return NULL;]])
 weaken(fast_path_overlooks_an_abort close_fast_path submit/submit.c submit/fast_path.h
-  [[uvs__recheck_abort(engine);]]
-  [[(void) engine;]])
+  [[uvs__recheck_abort(engine);
+  uvs__capacity_exit]]
+  [[(void) engine;
+  uvs__capacity_exit]])
 weaken(enqueuing_overlooks_an_abort close_general_path job/enqueue.c job/enqueue.c
   [[uvs__recheck_abort(engine);]]
   [[(void) engine;]])
@@ -76,7 +78,7 @@ weaken(taking_a_permit_is_not_a_swap capacity submit/submit.c queue/capacity.h
       &capacity->taken, &taken, taken + (uint64_t) count)]]
   [[atomic_fetch_add(&capacity->taken, (uint64_t) count), false]])
 weaken(a_continuation_takes_no_permit capacity_continuation submit/submit.c submit/fast_path.h
-  [[uvs__capacity_force(&pool->executor.engine->capacity, uvs__self.local_queue);]]
+  [[uvs__capacity_force(&engine->capacity, uvs__self.local_queue);]]
   [[]])
 weaken(waiter_asks_after_looking capacity_block queue/capacity.c queue/capacity.c
   [[atomic_store(&capacity->wanted, true);
