@@ -77,7 +77,9 @@ static bool run_plain_replies(uvs__loop_t* loop) {
          !(loop->executor.traits & UVS__EXECUTOR_DRAINS) && !uvs__trace_on()) {
     uvs__job_t* job = uvs__job_at(loop->replies.head);
 
-    if ((job->flags & (UVS__JOB_WEAK_REPLY_REF | UVS__JOB_FOREIGN_REPLY)) ||
+    /* A host also gets the `done`s of a pool that has no thread left. */
+    if (job->reply != &loop->executor ||
+        (job->flags & (UVS__JOB_WEAK_REPLY_REF | UVS__JOB_FOREIGN_REPLY)) ||
         job->done == NULL)
       break;
 

@@ -176,7 +176,7 @@ static void post_a(void* arg) {
 /* Once its task has run, the executor may be freed under a producer that has
  * not returned yet, and that holds no reference. */
 SCENARIO(close_under_producer) {
-  world_open(world, (uvs_options_t){.threads = 1});
+  world_open(world, (uvs_options_t){.threads = 1, .on_thread_start = see_loop});
   world->other = world->pool;
   post(world->pool, &world->b, probe_run);
   client_start(world, post_a);

@@ -11,6 +11,15 @@ SCENARIO(wake_worker) {
   world_close(world);
 }
 
+SCENARIO(wake_worker_in_loop) {
+  world_open(world, (uvs_options_t){.on_thread_start = see_loop, .threads = 1});
+  world->c.task.priority = UVS_PRIORITY_HIGH;
+  post_and_wait(uvs_worker(world->sched, 0), &world->a, probe_run);
+  post_and_wait(uvs_worker(world->sched, 0), &world->b, probe_run);
+  post_and_wait(uvs_worker(world->sched, 0), &world->c, probe_run);
+  world_close(world);
+}
+
 SCENARIO(wake_host) {
   world_open(world, (uvs_options_t){.threads = 1});
   submit(world->pool, &world->a, probe_work);
@@ -31,6 +40,11 @@ static void pass_a_blocker(world_t* world) {
 
 SCENARIO(wake_pool) {
   world_open(world, (uvs_options_t){.threads = 2});
+  pass_a_blocker(world);
+}
+
+SCENARIO(wake_pool_in_loop) {
+  world_open(world, (uvs_options_t){.on_thread_start = see_loop, .threads = 2});
   pass_a_blocker(world);
 }
 

@@ -23,6 +23,13 @@ void model_run(void* scenario) {
   free(world);
 }
 
+int see_loop(uv_loop_t* loop, int index, void* data) {
+  (void) loop;
+  (void) index;
+  (void) data;
+  return 0;
+}
+
 void world_open(world_t* world, uvs_options_t options) {
   options.host = &world->host;
   options.watchdog_interval_ms = UVS_OFF;

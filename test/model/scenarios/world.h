@@ -35,6 +35,9 @@ struct world_s {
 };
 
 /* Creates the scheduler, and starts exploring. */
+/* As `on_thread_start`, it makes the threads sleep in their loops. */
+int see_loop(uv_loop_t* loop, int index, void* data);
+
 void world_open(world_t* world, uvs_options_t options);
 void world_begin_close(world_t* world, uint64_t grace_ms);
 /* Runs the host until it has closed. */
