@@ -85,6 +85,10 @@ weaken(waiter_asks_after_looking capacity_block queue/capacity.c queue/capacity.
     collect_permits(capacity);]]
   [[collect_permits(capacity);
     atomic_store(&capacity->wanted, true);]])
+weaken(waiter_wakes_no_other capacity_block_two queue/capacity.c queue/capacity.c
+  [[uvs__monitor_signal(&capacity->monitor);
+  return err;]]
+  [[return err;]])
 
 weaken(sleeper_overlooks_local_queues steal executors/pool.c executors/pool.c
   [[!= 0 ||

@@ -245,6 +245,38 @@ TEST_EACH(a_plain_thread_waits_until_a_task_starts_or_is_cancelled, 2) {
   REQUIRE_EQ(extra.dones, 1);
 }
 
+static void post_to_pool(void* probe) {
+  REQUIRE_OK(probe_post(fx.pool, probe));
+}
+
+/* The thread empties the queue before the first producer is awake, and so
+ * signals only once. It takes a few rounds to be sure of that order. */
+TEST_EACH(all_waiting_threads_get_in_though_the_pool_then_gets_stuck, 10) {
+  probe_t waiting[CAPACITY] = {0};
+  uv_thread_t producers[CAPACITY];
+  latch_t gate = {0};
+
+  fixture_start((uvs_options_t){.threads = 1, .queue_capacity = CAPACITY});
+  block_threads(1);
+  queued[CAPACITY - 1].gate = &gate;
+  for (int i = 0; i < CAPACITY; i++)
+    post_to_pool(&queued[i]);
+  for (int i = 0; i < CAPACITY; i++)
+    producers[i] = thread_start(post_to_pool, &waiting[i]);
+  WAIT_UNTIL(fixture_stats().queue_full == CAPACITY);
+  run_host_for(5);
+
+  unblock_threads();
+  WAIT_UNTIL(queued[CAPACITY - 1].works == 1);
+  WAIT_UNTIL(fixture_stats().queue_depth == CAPACITY);
+  for (int i = 0; i < CAPACITY; i++)
+    thread_join(producers[i]);
+  latch_open(&gate);
+  fixture_finish();
+  for (int i = 0; i < CAPACITY; i++)
+    REQUIRE_EQ(waiting[i].works, 1);
+}
+
 TEST_EACH(shutdown_and_abort_release_a_waiting_thread, 2) {
   int result = 1;
   uv_thread_t producer = start_blocked_producer(&result);

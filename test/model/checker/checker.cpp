@@ -85,6 +85,10 @@ void model_wake(const void* key) {
   threads.wake(key);
 }
 
+void model_wake_one(const void* key) {
+  threads.wake_one(key);
+}
+
 void model_yield(void) {
   rl::yield(1, RL_INFO);
 }

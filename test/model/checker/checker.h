@@ -37,6 +37,8 @@ int model_thread(void);
  * can fall between an operation and the model_sleep() that follows it. */
 void model_sleep(const void* key, uint64_t deadline);
 void model_wake(const void* key);
+/* Wakes one of those threads, which the search chooses. */
+void model_wake_one(const void* key);
 void model_yield(void);
 
 /* Each reading moves the clock on a little. It leaps when all threads sleep. */

@@ -45,6 +45,18 @@ class threads_t {
     }
   }
 
+  void wake_one(const void* key) {
+    int waiting[MODEL_THREADS];
+    unsigned count = 0;
+
+    for (int i = 0; i < MODEL_THREADS; i++) {
+      if (sleepers[i].key == key)
+        waiting[count++] = i;
+    }
+    if (count > 0)
+      rouse(waiting[count > 1 ? rl::rand(count) : 0]);
+  }
+
   uint64_t now() {
     return time += TICK_NS;
   }

@@ -50,14 +50,19 @@ void uv_cond_destroy(uv_cond_t* cond) {
   (void) cond;
 }
 
-void uv_cond_broadcast(uv_cond_t* cond) {
-  /* Orders nothing: it lets others run first, and finds a freed `cond`. */
+/* Orders nothing: it lets others run first, and finds a freed `cond`. */
+static void touch(uv_cond_t* cond) {
   atomic_fetch_add_explicit(word(cond), 1, memory_order_relaxed);
+}
+
+void uv_cond_broadcast(uv_cond_t* cond) {
+  touch(cond);
   model_wake(cond);
 }
 
 void uv_cond_signal(uv_cond_t* cond) {
-  uv_cond_broadcast(cond);
+  touch(cond);
+  model_wake_one(cond);
 }
 
 static void wait_until(uv_cond_t* cond, uv_mutex_t* mutex, uint64_t deadline) {

@@ -1,5 +1,6 @@
 /* The bound is exact, and whoever waits for room hears of it. */
 
+#include "os/thread.h"
 #include "scenarios/world.h"
 
 /* A queue of one that nobody takes from, and whose permit has been used once.
@@ -67,6 +68,34 @@ SCENARIO(capacity_block) {
   world_open(world, (uvs_options_t){.threads = 1, .queue_capacity = 1});
   client_start(world, post_three);
   client_join(world);
+  world_close(world);
+}
+
+static void post_probe(void* arg) {
+  probe_t* probe = arg;
+
+  post(probe->world->pool, probe, probe_run);
+}
+
+/* Room for both comes with one signal, and the stuck thread sends no other. */
+SCENARIO(capacity_block_two) {
+  uv_thread_t producers[2];
+
+  world_open(world, (uvs_options_t){.threads = 1, .queue_capacity = 2});
+  model_explore(false);
+  post_and_wait(world->pool, &world->a, probe_block);
+  submit(world->pool, &world->b, probe_work);
+  submit(world->pool, &world->c, probe_work);
+  model_explore(true);
+
+  uvs__thread_create(&producers[0], NULL, post_probe, &world->a);
+  uvs__thread_create(&producers[1], NULL, post_probe, &world->d);
+  model_yield();
+  MODEL_ASSERT(uvs_cancel(&world->b.task) == 0);
+  MODEL_ASSERT(uvs_cancel(&world->c.task) == 0);
+  uv_thread_join(&producers[0]);
+  uv_thread_join(&producers[1]);
+  latch_open(&world->go);
   world_close(world);
 }
 
