@@ -121,9 +121,12 @@ static bool owner_will_run_it(uvs__thread_t* owner) {
 }
 
 /* Few jobs while they are slow, so that they start nearly in order. */
-int uvs__pool_steal(uvs__pool_t* pool, uvs__thread_t* thread, int previous) {
+int uvs__pool_steal(uvs__pool_t* pool,
+                    uvs__thread_t* thread,
+                    int previous,
+                    bool patient) {
   int count = slots_in_use(pool);
-  bool spins = pool->executor.engine->config.spin_ns != 0;
+  bool waits = patient && pool->executor.engine->config.spin_ns != 0;
   int index = previous;
 
   for (int i = 0; i < count; i++) {
@@ -132,7 +135,7 @@ int uvs__pool_steal(uvs__pool_t* pool, uvs__thread_t* thread, int previous) {
     index = index + 1 < count ? index + 1 : 0;
     queue = local_queue_of(pool, index);
     if (index != thread->index && uvs__queue_levels(queue) != 0 &&
-        !(spins && owner_will_run_it(pool->threads->all[index])) &&
+        !(waits && owner_will_run_it(pool->threads->all[index])) &&
         uvs__queue_steal(
             queue, &thread->local_queue, 2 * thread->runner.stride - 1)) {
       /* An abort may have missed the jobs on their way between the queues. */

@@ -123,7 +123,11 @@ static inline uvs__job_t* uvs__pool_pop_local(uvs__pool_t* pool,
 void uvs__pool_promote(uvs__pool_t* pool, uvs__job_t* job);
 
 /* Takes the oldest jobs of the first thread after `previous` that has any,
- * and returns that thread's index; or -1. */
-int uvs__pool_steal(uvs__pool_t* pool, uvs__thread_t* thread, int previous);
+ * and returns that thread's index; or -1. A `patient` thief leaves a lone job
+ * to a thread that is getting through its jobs quickly. */
+int uvs__pool_steal(uvs__pool_t* pool,
+                    uvs__thread_t* thread,
+                    int previous,
+                    bool patient);
 
 #endif

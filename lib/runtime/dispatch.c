@@ -41,9 +41,9 @@ void uvs__dispatcher_note_sleep(uvs__dispatcher_t* dispatcher,
   uvs__spin_note_sleep(&dispatcher->spin, length);
 }
 
-static bool steal(uvs__dispatcher_t* dispatcher) {
+static bool steal(uvs__dispatcher_t* dispatcher, bool patient) {
   int from = uvs__pool_steal(
-      dispatcher->pool, dispatcher->thread, dispatcher->stole_from);
+      dispatcher->pool, dispatcher->thread, dispatcher->stole_from, patient);
 
   if (from >= 0)
     dispatcher->stole_from = from;
@@ -65,7 +65,7 @@ static uvs__job_t* pop_from_pool(uvs__dispatcher_t* dispatcher,
     return uvs__pool_pop_priority(dispatcher->pool, level);
 
   job = pop_local(dispatcher);
-  return job == NULL && steal(dispatcher) ? pop_local(dispatcher) : job;
+  return job == NULL && steal(dispatcher, true) ? pop_local(dispatcher) : job;
 }
 
 /* NULL if there is none, or if the slice ran out while it looked. */
@@ -94,8 +94,11 @@ static uvs__job_t* next_job(uvs__dispatcher_t* dispatcher) {
     else
       job = uvs__mailbox_pop(&thread->mailbox, level, &dispatcher->spin, NULL);
     uvs__permits_freed(engine);
-    if (job == NULL && uvs__runner_read_clock(&thread->runner))
+    if (job == NULL && uvs__runner_read_clock(&thread->runner)) {
+      /* The owner of a lone job may be running only more urgent ones. */
+      steal(dispatcher, false);
       break;
+    }
   }
   return job;
 }
@@ -209,7 +212,7 @@ bool uvs__dispatcher_run(uvs__dispatcher_t* dispatcher) {
   uvs__timers_fire(&dispatcher->pool->timers, now);
 
   /* Even with work of its own, lest a stuck thread's queue be passed over. */
-  steal(dispatcher);
+  steal(dispatcher, true);
 
   /* The library has no cancellation point of its own between the jobs. */
   uvs__thread_allow_cancel(true);

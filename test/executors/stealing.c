@@ -138,3 +138,50 @@ TEST(a_child_passes_the_stuck_libuv_callback_that_posted_it) {
   }
   fixture_finish();
 }
+
+static atomic_int lone_runs;
+static uint64_t thief_cpu_ns;
+
+static void note_cpu_time(uvs_task_t* task) {
+  struct timespec time;
+
+  (void) task;
+  REQUIRE_OK(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time));
+  thief_cpu_ns = (uint64_t) time.tv_sec * 1000 * NS_PER_MS;
+  thief_cpu_ns += (uint64_t) time.tv_nsec;
+  lone_runs++;
+}
+
+static void stay_busy(uvs_task_t* task) {
+  if (lone_runs == finished)
+    REQUIRE_OK(uvs_post(uvs_current(), task, stay_busy));
+  else
+    finished++;
+}
+
+static void leave_a_task_behind(uvs_task_t* task) {
+  REQUIRE_OK(uvs_post(fx.pool, task->data, note_cpu_time));
+  stay_busy(task);
+}
+
+/* The owner keeps starting tasks, but never this one. The wait is measured in
+ * the thief's CPU time, which a loaded machine does not stretch. */
+TEST(a_lone_task_is_taken_from_a_thread_that_has_more_urgent_ones) {
+  enum { TRIES = 100 };
+  uvs_task_t lone = {0};
+  uvs_task_t urgent = {.data = &lone, .priority = UVS_PRIORITY_HIGH};
+  int late = 0;
+
+  fixture_start((uvs_options_t){
+      .threads = 2, .spin_us = 20, .max_wait_ms.normal = UVS_OFF});
+  for (int i = 0; i < TRIES; i++) {
+    uint64_t before = thief_cpu_ns;
+
+    REQUIRE_OK(uvs_post(uvs_worker(fx.sched, 0), &urgent, leave_a_task_behind));
+    while (finished == i)
+      uv_sleep(2);
+    late += thief_cpu_ns - before > NS_PER_MS;
+  }
+  REQUIRE(late < TRIES / 10);
+  fixture_finish();
+}
