@@ -71,7 +71,6 @@ void uvs_free(void* memory) {
   uvs__free(memory);
 }
 
-/* The byte before an aligned block says how far it lies into the real one. */
 /* The byte before the result says where the block begins. */
 static void* align_block(uint8_t* block, size_t alignment) {
   size_t offset;

@@ -98,8 +98,6 @@ static void run_private_loop(uvs__private_loop_t* loop,
   loop->running = false;
 }
 
-/* From libuv 1.45, UV_RUN_NOWAIT would run due timers after the other callbacks
- * where a plain loop runs them before. */
 uv_loop_t* uvs__private_loop_lend(uvs__private_loop_t* loop) {
   if (!loop->lent)
     uv_update_time(&loop->uv);
@@ -107,6 +105,8 @@ uv_loop_t* uvs__private_loop_lend(uvs__private_loop_t* loop) {
   return &loop->uv;
 }
 
+/* From libuv 1.45, UV_RUN_NOWAIT would run due timers after the other callbacks
+ * where a plain loop runs them before. */
 void uvs__private_loop_run_once(uvs__private_loop_t* loop) {
   run_private_loop(loop, UV_RUN_DEFAULT, false);
 }
