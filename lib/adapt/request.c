@@ -80,6 +80,7 @@ int uvs__request_submit_task(uvs__request_t* request,
   if (err != 0)
     return err;
 
+  assert(task->expire_ms == 0); /* for `request_work` in queue/job.h */
   task->reply_to = reply;
   request->pointer = uvs__uv_request_adopt(request->req, loop);
   put_pointer(request->pointer, request);

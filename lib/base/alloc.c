@@ -85,6 +85,7 @@ static void* align_block(uint8_t* block, size_t alignment) {
 
 void* uvs__malloc_aligned(size_t size) {
   enum { PAIR = 2 * UVS__CACHE_LINE };
+  _Static_assert(PAIR <= UINT8_MAX, "the offset fits in a byte");
 
   return align_block(uvs__malloc(size + PAIR), PAIR);
 }

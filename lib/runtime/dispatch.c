@@ -94,11 +94,8 @@ static uvs__job_t* next_job(uvs__dispatcher_t* dispatcher) {
     else
       job = uvs__mailbox_pop(&thread->mailbox, level, &dispatcher->spin, NULL);
     uvs__permits_freed(engine);
-    if (job == NULL && uvs__runner_read_clock(&thread->runner)) {
-      /* The owner of a lone job may be running only more urgent ones. */
-      steal(dispatcher, false);
+    if (job == NULL && uvs__runner_read_clock(&thread->runner))
       break;
-    }
   }
   return job;
 }
@@ -211,8 +208,9 @@ bool uvs__dispatcher_run(uvs__dispatcher_t* dispatcher) {
   uvs__timers_fire(&dispatcher->worker->timers, now);
   uvs__timers_fire(&dispatcher->pool->timers, now);
 
-  /* Even with work of its own, lest a stuck thread's queue be passed over. */
-  steal(dispatcher, true);
+  /* Even with work of its own, lest a stuck thread's queue be passed over.
+   * Also a lone job, as its owner may be running only more urgent ones. */
+  steal(dispatcher, false);
 
   /* The library has no cancellation point of its own between the jobs. */
   uvs__thread_allow_cancel(true);

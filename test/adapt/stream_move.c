@@ -27,22 +27,6 @@ static link_t conn;
 static uvs_executor_t* target;
 static int descriptors;
 
-static void connect_over_loopback(int fds[2]) {
-  struct sockaddr_in address;
-  struct sockaddr* any = (struct sockaddr*) &address;
-  socklen_t size = sizeof(address);
-  int listener = socket(AF_INET, SOCK_STREAM, 0);
-
-  REQUIRE_OK(uv_ip4_addr("127.0.0.1", 0, &address));
-  REQUIRE_OK(bind(listener, any, size));
-  REQUIRE_OK(listen(listener, 1));
-  REQUIRE_OK(getsockname(listener, any, &size));
-  fds[1] = socket(AF_INET, SOCK_STREAM, 0);
-  REQUIRE_OK(connect(fds[1], any, size));
-  fds[0] = accept(listener, NULL, NULL);
-  REQUIRE_OK(close(listener));
-}
-
 static void open_link(link_t* link, int transport, uv_loop_t* loop) {
   int fds[2];
 

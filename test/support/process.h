@@ -14,6 +14,9 @@ void unlimit_descriptors(void);
 /* Open or closing, the library's included. */
 int count_handles(uv_loop_t* loop);
 
+/* The two ends of a TCP connection. */
+void connect_over_loopback(int fds[2]);
+
 /* Stops this process, and has a child continue it. */
 void stop_process_for(unsigned ms);
 
