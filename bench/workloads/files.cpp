@@ -66,7 +66,7 @@ void issue_read(uvs_executor_t* pool, FileCall* call, uv_fs_cb cb) {
 }
 
 Case files_in_c(const std::string& call, Issue issue, size_t in_flight) {
-  std::string peer = "uv_fs_" + call;
+  std::string peer = "uv_fs";
   auto ours = [=] {
     uvs_executor_t* pool = uvs_default_pool(UVS_POOL_FS);
     require(pool != nullptr, "no default pool");
