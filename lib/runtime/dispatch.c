@@ -41,6 +41,16 @@ void uvs__dispatcher_note_sleep(uvs__dispatcher_t* dispatcher,
   uvs__spin_note_sleep(&dispatcher->spin, length);
 }
 
+bool uvs__dispatcher_is_surplus(const uvs__dispatcher_t* dispatcher) {
+  const uvs__thread_t* thread = dispatcher->thread;
+
+  return thread->index >= uvs__threads_limit(thread->threads) &&
+         uvs__pool_has_work(dispatcher->pool) &&
+         !uvs__slot_loop_in_use(thread) &&
+         uvs__executor_refs(&dispatcher->worker->executor) == 0 &&
+         uvs__engine_running(thread->threads->engine);
+}
+
 static bool steal(uvs__dispatcher_t* dispatcher, bool patient) {
   int from = uvs__pool_steal(
       dispatcher->pool, dispatcher->thread, dispatcher->stole_from, patient);
@@ -68,7 +78,8 @@ static uvs__job_t* pop_from_pool(uvs__dispatcher_t* dispatcher,
   return job == NULL && steal(dispatcher, true) ? pop_local(dispatcher) : job;
 }
 
-/* NULL if there is none, or if the slice ran out while it looked. */
+/* NULL if there is none for this thread, or if the slice ran out as it looked.
+ */
 static uvs__job_t* next_job(uvs__dispatcher_t* dispatcher) {
   uvs__thread_t* thread = dispatcher->thread;
   uvs__pool_t* pool = dispatcher->pool;
@@ -80,7 +91,7 @@ static uvs__job_t* next_job(uvs__dispatcher_t* dispatcher) {
     unsigned pooled = uvs__pool_levels(pool, thread, pinned);
     unsigned level;
 
-    if ((pinned | pooled) == 0)
+    if ((pinned | pooled) == 0 || uvs__dispatcher_is_surplus(dispatcher))
       break;
 
     level = uvs__engine_pick_level(
@@ -140,6 +151,9 @@ static bool run_local_jobs(uvs__dispatcher_t* dispatcher) {
   uvs__pool_t* pool = dispatcher->pool;
   uvs__engine_t* engine = pool->executor.engine;
 
+  if (uvs__thread_is_spare(thread))
+    return true;
+
   while (only_local_jobs(pool, thread)) {
     uvs__job_t* job = pop_local(dispatcher);
     uint8_t state;
@@ -172,7 +186,8 @@ static bool run_jobs(uvs__dispatcher_t* dispatcher) {
   for (;;) {
     uvs__job_t* job = next_job(dispatcher);
 
-    if (job == NULL && thread->runner.now >= thread->runner.slice_end)
+    if (job == NULL && (thread->runner.now >= thread->runner.slice_end ||
+                        uvs__dispatcher_is_surplus(dispatcher)))
       return true;
     if (job == NULL) {
       uvs__spin_result_t result = spin_for_job(dispatcher);

@@ -28,6 +28,9 @@ bool uvs__dispatcher_run(uvs__dispatcher_t* dispatcher);
 
 /* Since when it has had nothing to run, or been reset. */
 uint64_t uvs__dispatcher_idle_since(uvs__dispatcher_t* dispatcher);
+/* An idle spare thread stays for a while, as another join often follows. But it
+ * retires rather than take work that would put the pool past `max_threads`. */
+bool uvs__dispatcher_is_surplus(const uvs__dispatcher_t* dispatcher);
 void uvs__dispatcher_reset_idle(uvs__dispatcher_t* dispatcher);
 void uvs__dispatcher_note_sleep(uvs__dispatcher_t* dispatcher, uint64_t length);
 

@@ -19,11 +19,6 @@ static uint64_t server_now(const server_t* server) {
   return uvs__engine_time_at(server->engine, server->thread->runner.now);
 }
 
-static bool loop_in_use(const uvs__thread_t* thread) {
-  return uvs__private_loop_lent(thread->slot.loop) &&
-         uvs__private_loop_in_use(thread->slot.loop);
-}
-
 void uvs__call_hook(uvs__dispatcher_t* dispatcher,
                     uvs_thread_cb hook,
                     const char* label) {
@@ -82,7 +77,7 @@ static void begin_pass(uvs__thread_t* thread) {
 static void run_loop_once(server_t* server) {
   uvs__thread_t* thread = server->thread;
 
-  if (loop_in_use(thread)) {
+  if (uvs__slot_loop_in_use(thread)) {
     uvs__pool_become_busy(server->dispatcher->pool, thread, false);
     begin_pass(thread);
     uvs__runner_enter(&thread->runner, uvs__loop_label, 0);
@@ -154,7 +149,7 @@ static void before_poll(void* arg) {
   uvs__trace_poll(&thread->slot.loop->uv);
 
   /* With the user's last handle gone, it can park, and perhaps retire. */
-  if (!loop_in_use(thread))
+  if (!uvs__slot_loop_in_use(thread))
     uv_stop(&thread->slot.loop->uv);
   /* After an abort, the user's handles no longer keep the threads. */
   if (server->hooks_run_for != UVS_STATE_RUNNING)
@@ -250,7 +245,7 @@ static bool try_to_retire(const server_t* server) {
 
 /* False if the thread is to end. */
 static bool wait_for_work(server_t* server) {
-  if (loop_in_use(server->thread)) {
+  if (uvs__slot_loop_in_use(server->thread)) {
     poll_loop(server);
   } else if (try_to_retire(server)) {
     return false;
@@ -261,20 +256,10 @@ static bool wait_for_work(server_t* server) {
   return set_finished(server, false);
 }
 
-/* An idle spare stays for a while, as another join often follows. But it takes
- * no work that would put the pool past `max_threads`. */
-static bool retire_if_surplus(const server_t* server) {
-  uvs__thread_t* thread = server->thread;
-
-  return thread->index >= uvs__threads_limit(thread->threads) &&
-         uvs__pool_has_work(server->dispatcher->pool) && !loop_in_use(thread) &&
-         uvs__executor_refs(&server->dispatcher->worker->executor) == 0 &&
-         uvs__slot_retire(thread);
-}
-
 /* False if the thread is to end. */
 static bool run_slices(server_t* server) {
-  while (!retire_if_surplus(server)) {
+  while (!uvs__dispatcher_is_surplus(server->dispatcher) ||
+         !uvs__slot_retire(server->thread)) {
     if (!run_slice(server))
       return true;
     run_loop_once(server);

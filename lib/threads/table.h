@@ -105,4 +105,10 @@ bool uvs__slot_abandon(uvs__thread_t* thread);
  * says whether that was all of them. */
 bool uvs__threads_try_join(uvs__threads_t* threads);
 
+/* For its thread: whether a run of its loop could call the user's code. */
+static inline bool uvs__slot_loop_in_use(const uvs__thread_t* thread) {
+  return uvs__private_loop_lent(thread->slot.loop) &&
+         uvs__private_loop_in_use(thread->slot.loop);
+}
+
 #endif

@@ -207,11 +207,13 @@ TEST_EACH(a_backlog_of_tasks_that_join_takes_few_threads, 2) {
   fixture_finish();
 }
 
-TEST(max_threads_holds_again_after_a_join) {
+/* With the long spin, the spare threads are still looking for work. */
+TEST_EACH(max_threads_holds_again_after_a_join, 2) {
   latch_t gate = {0};
   probe_t probes[2] = {{.gate = &gate}, {.gate = &gate}};
 
-  REQUIRE_EQ(outcome_of(start_nest(1, 3)), 3);
+  fixture_start((uvs_options_t){.threads = 1, .spin_us = _i ? 100000 : 0});
+  REQUIRE_EQ(outcome_of(run_on(fx.pool, fork_on, fx.pool)), 7);
   REQUIRE_OK(probe_submit(fx.pool, &probes[0]));
   REQUIRE_OK(probe_submit(fx.pool, &probes[1]));
   RUN_UNTIL(probes[0].works + probes[1].works > 0);
