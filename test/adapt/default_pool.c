@@ -262,9 +262,8 @@ TEST(exiting_waits_for_no_request) {
   require_child_succeeds(child);
 }
 
-/* ThreadSanitizer lets no child of a threaded process start threads. */
-#if !defined(__SANITIZE_THREAD__)
-TEST_EACH(a_forked_child_gets_pools_of_its_own, KINDS_OF_POOL) {
+TEST_EACH(a_forked_child_gets_pools_of_its_own,
+          KINDS_OF_POOL* child_may_start_threads()) {
   pid_t child;
 
   fixture_start_loop();
@@ -280,7 +279,8 @@ TEST_EACH(a_forked_child_gets_pools_of_its_own, KINDS_OF_POOL) {
   finish();
 }
 
-TEST(a_forked_child_may_make_a_new_loop_where_one_was_owed_a_request) {
+TEST_EACH(a_forked_child_may_make_a_new_loop_where_one_was_owed_a_request,
+          child_may_start_threads()) {
   pid_t child;
 
   fixture_start_loop();
@@ -295,7 +295,6 @@ TEST(a_forked_child_may_make_a_new_loop_where_one_was_owed_a_request) {
   require_child_succeeds(child);
   finish();
 }
-#endif
 
 static void wait_until_cancelled(void) {
   REQUIRE(!uvs_current_cancelled());

@@ -8,18 +8,6 @@
 #include "support/futures.h"
 #include "support/kinds.h"
 
-/* ThreadSanitizer cannot follow a thread that such a child starts. */
-#if defined(__SANITIZE_THREAD__)
-#define CHILD_THREADS 0
-#elif defined(__has_feature)
-#if __has_feature(thread_sanitizer)
-#define CHILD_THREADS 0
-#endif
-#endif
-#ifndef CHILD_THREADS
-#define CHILD_THREADS 1
-#endif
-
 /* The child ends in an exec, or a leak checker would fail it for the memory of
  * the threads that it lacks. */
 static void in_child(void (*function)(void)) {
@@ -141,7 +129,7 @@ static void use_inherited_loop(void) {
   RUN_UNTIL(closes == 1);
 }
 
-TEST_EACH(a_new_scheduler_works, (2 * CHILD_THREADS)) {
+TEST_EACH(a_new_scheduler_works, 2 * child_may_start_threads()) {
   start();
   in_child(_i ? use_inherited_loop : use_new_loop);
   fixture_finish();
@@ -164,7 +152,7 @@ static void use_shared_afresh_and_fork(void) {
   in_child(use_shared_afresh);
 }
 
-TEST_EACH(the_shared_scheduler_is_made_afresh, (2 * CHILD_THREADS)) {
+TEST_EACH(the_shared_scheduler_is_made_afresh, 2 * child_may_start_threads()) {
   use_shared();
   in_child(_i ? use_shared_afresh_and_fork : use_shared_afresh);
   require_working(uvs_pool(sched), uv_default_loop());

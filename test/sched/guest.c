@@ -9,15 +9,8 @@
 
 static atomic_int allocations;
 
-#if defined(__has_feature)
-#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
-#define SANITIZED
-#endif
-#endif
-
 /* NOLINTBEGIN: the names are those of the sanitizers and of glibc. */
-#if defined(SANITIZED) || defined(__SANITIZE_ADDRESS__) || \
-    defined(__SANITIZE_THREAD__)
+#if WITH_ASAN || WITH_TSAN
 int __sanitizer_install_malloc_and_free_hooks(void (*)(const void*, size_t),
                                               void (*)(const void*));
 

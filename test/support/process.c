@@ -122,3 +122,9 @@ void connect_over_loopback(int fds[2]) {
   fds[0] = accept(listener, NULL, NULL);
   REQUIRE_OK(close(listener));
 }
+
+int child_may_start_threads(void) {
+  const char* launcher = getenv("TEST_LAUNCHER");
+
+  return !WITH_TSAN && (launcher == NULL || strstr(launcher, "qemu") == NULL);
+}

@@ -14,6 +14,10 @@ void unlimit_descriptors(void);
 /* Open or closing, the library's included. */
 int count_handles(uv_loop_t* loop);
 
+/* Neither ThreadSanitizer nor qemu-user can follow a thread that is started in
+ * the forked child of a process that has threads. */
+int child_may_start_threads(void);
+
 /* The two ends of a TCP connection. */
 void connect_over_loopback(int fds[2]);
 

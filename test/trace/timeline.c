@@ -129,6 +129,11 @@ static void submit_probe(void* arg) {
   REQUIRE_OK(probe_submit(fx.pool, &probe));
 }
 
+static void submit_as_caller(void* arg) {
+  REQUIRE_OK(pthread_setname_np(pthread_self(), "caller"));
+  submit_probe(arg);
+}
+
 TEST(work_that_its_caller_runs_is_on_that_thread) {
   probe_t filler = {0};
 
@@ -136,11 +141,10 @@ TEST(work_that_its_caller_runs_is_on_that_thread) {
                         .full_policy = UVS_FULL_CALLER_RUNS});
   block_threads(1);
   REQUIRE_OK(probe_submit(fx.pool, &filler));
-  run_on_plain_thread(submit_probe, NULL);
+  run_on_plain_thread(submit_as_caller, NULL);
   fixture_finish();
-  REQUIRE_TRACE(
-      "one(\"x\") | .flow_out, .args.finished, thread == \"trace_timeline\","
-      ".tid != one(\"done: x\").tid");
+  REQUIRE_TRACE("one(\"x\") | .flow_out, .args.finished, thread == \"caller\","
+                ".tid != one(\"done: x\").tid");
 }
 
 TEST(a_task_whose_thread_died_is_unfinished) {
