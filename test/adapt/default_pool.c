@@ -288,6 +288,10 @@ TEST_EACH(a_forked_child_may_make_a_new_loop_where_one_was_owed_a_request,
   WAIT_UNTIL(running == 1);
   child = fork();
   if (child == 0) {
+    /* It shows a leak checker what the inherited loop had allocated. */
+    static volatile uv_loop_t inherited __attribute__((unused));
+
+    inherited = *fx.loop;
     REQUIRE_OK(uv_loop_init(fx.loop));
     run(UVS_POOL_WORK, do_nothing);
     _exit(finished != 1 || uv_loop_close(fx.loop) != 0);
