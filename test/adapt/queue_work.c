@@ -1,5 +1,7 @@
 /* uvs_queue_work() and uvs_cancel_work(). Where _i picks the executor, the same
  * test also runs on libuv's own pool, to show that the two agree. */
+#include <sched.h>
+
 #include <stdlib.h>
 
 #include "support/fixture.h"
@@ -105,8 +107,12 @@ static int cancel_until_answered(uvs_task_t* task) {
   latch_open(&both_ready);
   race_delay(&race, CANCEL);
   err = uvs_cancel_req((uv_req_t*) &contested.req);
-  while (contested.probe.dones == 0)
+  /* Where threads take turns, as in valgrind, the loop gets one between calls.
+   */
+  while (contested.probe.dones == 0) {
     uvs_cancel_req((uv_req_t*) &contested.req);
+    sched_yield();
+  }
   return err;
 }
 
