@@ -48,7 +48,7 @@ int uvs_queue_work(uvs_executor_t* executor,
   req->work_cb = work;
   req->after_work_cb = after_work;
 
-  /* Zeroing all of it would take longer than the rest of this call. */
+  /* Only what is read later is set, as this path is hot. */
   uvs__task_init_for_submit(&request->task, req, "uv_queue_work");
   uvs__job_of(&request->task)->request_work = work;
   request->req = (uv_req_t*) req;

@@ -2,8 +2,8 @@
  *
  * Each function is compiled twice. With `plain`, the job is the pool's, the
  * thread is one of the pool's, and nothing is timed, traced or may be given up
- * on. Most jobs are like that, and leaving out those questions halves what they
- * cost. This header and runner.c together write the runner. */
+ * on. Most jobs are like that, and leaving out those questions saves a third of
+ * the instructions. This header and runner.c together write the runner. */
 #ifndef UVS_JOB_CALLS_H
 #define UVS_JOB_CALLS_H
 

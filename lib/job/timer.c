@@ -42,12 +42,14 @@ static bool continues_a_flow(const uvs__job_t* job) {
          (!(job->flags & UVS__JOB_ENDS_AT_SHUTDOWN) || job->work == NULL);
 }
 
-static bool refused_while_closing(const uvs__job_t* job) {
+bool uvs__timer_refused(const uvs__job_t* job) {
   const uvs__engine_t* engine = job->executor->engine;
   bool closing = uvs__executor_closed(job->executor);
 
   if (engine == NULL)
     return closing;
+  if (!closing && uvs__engine_running(engine))
+    return false;
   /* A limited executor's, on which accepted tasks depend. */
   if (job->flags & UVS__JOB_WAITER)
     return uvs__engine_aborted(engine);
@@ -56,15 +58,6 @@ static bool refused_while_closing(const uvs__job_t* job) {
   return (job->flags & (UVS__JOB_REPEATS | UVS__JOB_ENDS_AT_SHUTDOWN)) ||
          !(engine->config.options.flags & UVS_FINISH_DELAYED) ||
          uvs__engine_aborted(engine);
-}
-
-bool uvs__timer_refused(const uvs__job_t* job) {
-  const uvs__engine_t* engine = job->executor->engine;
-
-  if (!uvs__executor_closed(job->executor) &&
-      (engine == NULL || uvs__engine_running(engine)))
-    return false;
-  return refused_while_closing(job);
 }
 
 /* Whoever closes the executor takes the lock afterwards, so the timer is either

@@ -203,14 +203,9 @@ int uvs__submit_request(uvs_executor_t* executor,
                         uvs_done_cb done) {
   bool bounded =
       executor->engine != NULL && !executor->engine->config.bound_is_default;
-  int err =
-      take_work(executor, task, work, done, bounded ? 0 : UVS__JOB_UNBOUNDED);
 
-  if (err != 0)
-    return err;
-  return uvs__fast_start(uvs__job_of(task), true)
-             ? 0
-             : start_job(uvs__job_of(task));
+  return submit_task(
+      executor, task, work, done, bounded ? 0 : UVS__JOB_UNBOUNDED);
 }
 
 /* Counts a timer as enqueued, unless it comes too late. */
