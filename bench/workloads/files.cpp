@@ -43,8 +43,9 @@ void issue_read(uvs_executor_t* pool, FileCall* call, uv_fs_cb cb) {
     size_t answered;
   } run = {pool, issue, 0, 0};
   static const uv_fs_cb answer = [](uv_fs_t* call) {
-    require(call->result == (call->fs_type == UV_FS_READ ? kReadSize : 0),
-            "a file call failed");
+    require(
+        call->result == (call->fs_type == UV_FS_READ ? ssize_t{kReadSize} : 0),
+        "a file call failed");
     uv_fs_req_cleanup(call);
     run.answered++;
     if (now() < run.end)

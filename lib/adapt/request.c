@@ -75,7 +75,7 @@ int uvs__request_submit_task(uvs__request_t* request,
                              uvs_work_cb work) {
   uvs_task_t* task = &request->task;
   uvs_executor_t* reply;
-  int err = uvs__reply_executor_acquire(&reply, loop, true);
+  int err = uvs__reply_executor_for_request(&reply, loop, executor->engine);
 
   if (err != 0)
     return err;

@@ -127,7 +127,7 @@ static int check_movable(uv_stream_t* stream) {
 
 static int defer_move(move_t* move) {
   uvs_executor_t* reply;
-  int err = uvs__reply_executor_acquire(&reply, move->stream->loop, false);
+  int err = uvs__reply_executor_acquire(&reply, move->stream->loop);
 
   if (err != 0)
     return err;

@@ -23,6 +23,7 @@ void uvs__spin_linger(uvs__spin_t* spin) {
 }
 
 bool uvs__spin_worthwhile(uvs__spin_t* spin) {
+  spin->batch = 0;
   if (spin->skip == 0)
     return spin->limit != 0;
 

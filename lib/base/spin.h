@@ -11,7 +11,7 @@ typedef struct {
   uint64_t deadline; /* of a wait that was interrupted, or 0 */
   uint32_t skip;
   uint32_t penalty;
-  uint32_t batch; /* how many jobs the last look at an inbox brought */
+  uint32_t batch; /* how many jobs have come since the last wait */
   uint64_t lingered_until;
 } uvs__spin_t;
 
@@ -42,9 +42,10 @@ uvs__spin_result_t uvs__spin_for_work(uvs__spin_t* spin,
                                       void* arg,
                                       uint64_t until);
 
-/* The caller has taken `batch` jobs from an inbox. */
+/* The caller has taken `batch` jobs from an inbox. Lone jobs that come with no
+ * wait between them add up, as they too are a stream. */
 static inline void uvs__spin_note_batch(uvs__spin_t* spin, uint32_t batch) {
-  spin->batch = batch;
+  spin->batch += batch;
   spin->deadline = 0;
 }
 

@@ -53,9 +53,15 @@ int uvs_loop_attach(uvs_executor_t** executor, uv_loop_t* uv) {
   return err;
 }
 
-int uvs__reply_executor_acquire(uvs_executor_t** executor,
-                                uv_loop_t* uv,
-                                bool trusted) {
+static bool is_hosted_here(const uvs__engine_t* engine, const uv_loop_t* uv) {
+  return engine != NULL && uvs__loop_owned_here(uvs__loop_of(engine->host)) &&
+         uvs__loop_binding(uvs__loop_of(engine->host))->uv == uv;
+}
+
+static inline int acquire_reply_executor(uvs_executor_t** executor,
+                                         uv_loop_t* uv,
+                                         const uvs__engine_t* origin,
+                                         bool trusted) {
   const uvs__thread_t* thread = uvs__thread_self();
   uvs__loop_t* loop;
   int err;
@@ -73,6 +79,11 @@ int uvs__reply_executor_acquire(uvs_executor_t** executor,
   /* A task that names a loop of another thread's has surely made a mistake. */
   trusted = trusted && thread == NULL;
   *executor = uvs__binding_find_reply(uv, trusted);
+  /* After that call, which may have made this thread the loop's owner. */
+  if (is_hosted_here(origin, uv)) {
+    *executor = origin->host;
+    return 0;
+  }
   if (*executor != NULL) {
     uvs__loop_retain_here(uvs__loop_of(*executor));
     return 0;
@@ -84,8 +95,20 @@ int uvs__reply_executor_acquire(uvs_executor_t** executor,
   return err;
 }
 
+int uvs__reply_executor_acquire(uvs_executor_t** executor, uv_loop_t* uv) {
+  return acquire_reply_executor(executor, uv, NULL, false);
+}
+
+int uvs__reply_executor_for_request(uvs_executor_t** executor,
+                                    uv_loop_t* uv,
+                                    const uvs__engine_t* origin) {
+  return acquire_reply_executor(executor, uv, origin, true);
+}
+
+/* A worker and a host last as long as their scheduler, and were not retained.
+ */
 void uvs__reply_executor_release(uvs_executor_t* executor) {
-  if (!uvs__executor_private(executor))
+  if (executor->engine == NULL)
     executor->ops->loop->release(executor, false);
 }
 

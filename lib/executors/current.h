@@ -21,12 +21,16 @@ static inline uvs_executor_t* uvs__current(void) {
 bool uvs__on_loop_thread(void);
 
 /* An executor for the replies to what is asked of `uv`. It exists only while it
- * is needed, so the loop's owner has nothing to close. Both calls are for the
+ * is needed, so the loop's owner has nothing to close. These calls are for the
  * loop's thread; errors are as for uvs__binding_add(), and UV_ESHUTDOWN for the
  * loop of a thread that is retiring. */
-int uvs__reply_executor_acquire(uvs_executor_t** executor,
-                                uv_loop_t* uv,
-                                bool trusted);
+int uvs__reply_executor_acquire(uvs_executor_t** executor, uv_loop_t* uv);
+/* The same for a request to `origin`, which may be NULL. As libuv does, it
+ * trusts that the loop is the caller's. If that loop is the host of `origin`,
+ * the result is the host executor, which replies reach with fewer atomics. */
+int uvs__reply_executor_for_request(uvs_executor_t** executor,
+                                    uv_loop_t* uv,
+                                    const uvs__engine_t* origin);
 void uvs__reply_executor_release(uvs_executor_t* executor);
 
 /* The rest are for a callback that `executor` runs. */

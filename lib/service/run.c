@@ -55,7 +55,7 @@ int uvs_service_start(uvs_service_t* service) {
   else if (!uvs__service_on_own_loop(service))
     err = UV_EINVAL;
   else
-    err = uvs__reply_executor_acquire(&executor, service->options.loop, false);
+    err = uvs__reply_executor_acquire(&executor, service->options.loop);
   if (err != 0)
     return err;
 
