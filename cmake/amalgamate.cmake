@@ -61,6 +61,30 @@ ${undo_redirect}
 
 #include \"uvsched.h\"
 ")
+
+# Every system's files go in, each under its condition. Their headers come first,
+# so that none ends up under the condition of the first file to include it.
+include("${root}/cmake/systems.cmake")
+file(GLOB headers RELATIVE "${root}/lib" "${root}/lib/os/*.h")
+foreach(header IN LISTS headers)
+  emit("${OUTPUT}/uvsched.c" "${header}")
+endforeach()
+
+file(GLOB system_sources RELATIVE "${root}/lib/os" "${root}/lib/os/*/*.c")
+foreach(source IN LISTS system_sources)
+  set(conditions "")
+  foreach(system IN LISTS UVSCHED_SYSTEMS)
+    if(source IN_LIST UVSCHED_OS_${system})
+      string(TOUPPER "${system}" system)
+      list(APPEND conditions "defined(UVS__${system})")
+    endif()
+  endforeach()
+  list(JOIN conditions " || " condition)
+  file(APPEND "${OUTPUT}/uvsched.c" "\n#if ${condition}\n")
+  emit("${OUTPUT}/uvsched.c" "os/${source}")
+  file(APPEND "${OUTPUT}/uvsched.c" "\n#endif\n")
+endforeach()
+
 foreach(source IN LISTS SOURCES)
   emit("${OUTPUT}/uvsched.c" "${source}")
 endforeach()

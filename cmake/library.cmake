@@ -8,6 +8,9 @@ function(uvsched_library target)
     VERSION ${PROJECT_VERSION}
     SOVERSION ${PROJECT_VERSION_MAJOR}
     LINK_DEPENDS "${exports}")
-  # nodelete: threads may still run its code after a plugin's dlclose().
-  target_link_options(${target} PRIVATE "LINKER:--version-script=${exports}" LINKER:-z,nodelete)
+  # Threads may still run its code after a plugin's dlclose(), hence nodelete. A DLL
+  # pins itself, and macOS never unloads a library that has thread-local variables.
+  if(NOT WIN32 AND NOT APPLE)
+    target_link_options(${target} PRIVATE "LINKER:--version-script=${exports}" LINKER:-z,nodelete)
+  endif()
 endfunction()

@@ -8,7 +8,7 @@ add_custom_command(OUTPUT "${single}/uvsched.c" "${single}/uvsched.h" "${single}
     "${single}/uvsched/redirect.h"
   COMMAND "${CMAKE_COMMAND}" "-DSOURCES=${sources}" "-DOUTPUT=${single}"
     -DVERSION=${PROJECT_VERSION} -P "${CMAKE_CURRENT_LIST_DIR}/amalgamate.cmake"
-  DEPENDS ${inputs} LICENSE "${CMAKE_CURRENT_LIST_DIR}/amalgamate.cmake"
+  DEPENDS ${inputs} LICENSE cmake/systems.cmake "${CMAKE_CURRENT_LIST_DIR}/amalgamate.cmake"
   VERBATIM)
 add_custom_target(uvsched_single DEPENDS "${single}/uvsched.c" "${single}/uvsched.h")
 

@@ -6,7 +6,9 @@
 #ifndef UVSCHED_HPP
 #define UVSCHED_HPP
 
-#if __cplusplus < 201703L
+#include "uvsched/compiler.h"
+
+#if UVS__CPLUSPLUS < 201703L
 #error "uvsched.hpp needs C++17 or later; uvsched.h serves older C++."
 #endif
 

@@ -1,17 +1,10 @@
+list(TRANSFORM UVSCHED_OS_${UVSCHED_SYSTEM} PREPEND os/ OUTPUT_VARIABLE system_sources)
+
 # The folders are in order: each uses only those before it.
 add_library(uvsched
-  os/linux/poller.c
-  os/linux/stack.c
-  os/linux/symbol.c
-  os/linux/thread.c
-  os/linux/thread_id.c
-  os/posix/cpu_clock.c
-  os/posix/loop_init.c
-  os/posix/process.c
-  os/posix/stream.c
-  os/posix/thread.c
-  os/posix/wait.c
+  ${system_sources}
   os/uv_private.c
+  os/uv_private_fs.c
   base/alloc.c
   base/cache.c
   base/hash.c
@@ -128,5 +121,12 @@ target_include_directories(uvsched
   PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
   PRIVATE .)
 target_link_libraries(uvsched PUBLIC uvsched::libuv Threads::Threads)
+if(WIN32)
+  target_link_libraries(uvsched PRIVATE ws2_32)
+  set_target_properties(uvsched PROPERTIES DEFINE_SYMBOL UVSCHED_BUILDING_DLL)
+  if(BUILD_SHARED_LIBS)
+    target_compile_definitions(uvsched INTERFACE UVSCHED_USING_DLL)
+  endif()
+endif()
 # A parent project may force <uvsched/redirect.h> on every file that it builds.
 target_compile_definitions(uvsched PRIVATE UVSCHED_NO_REDIRECT)

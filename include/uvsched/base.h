@@ -6,10 +6,7 @@
 #include <stdint.h>
 #include <uv.h>
 
-/* Define it empty to keep a vendored copy out of your library's exports. */
-#ifndef UVS_EXTERN
-#define UVS_EXTERN __attribute__((visibility("default")))
-#endif
+#include "uvsched/compiler.h"
 
 #define UVS_OFF (-1)
 #define UVS_FOREVER UINT64_MAX

@@ -74,7 +74,7 @@ UVS_EXTERN void uvs_log_stderr(const uvs_event_t* event, void* data);
  *   UV_EINVAL    no such signal, or one that is for faults or cannot be caught
  *   UV_EBUSY     it has a handler, or is ignored
  *   UV_EALREADY  stacks are on, with another signal
- *   UV_ENOTSUP   the C library has no unwinder
+ *   UV_ENOTSUP   no unwinder here: it needs Linux and glibc
  *   UV_ENOMEM    they are on, but threads that exist may not answer yet */
 UVS_EXTERN int uvs_stack_capture_enable(int signum);
 

@@ -69,7 +69,7 @@ typedef struct {
   int32_t max_threads;   /* M; at most 1024 */
   int32_t keep_alive_ms; /* * 60000 */
   size_t stack_size;     /* libuv's; raised to 128 KiB if less */
-  int32_t nice;          /* inherited; -20 to 19 */
+  int32_t nice;          /* inherited; -20 to 19, on Linux and Windows */
   int32_t spin_us;       /* * longest wait for more work before sleeping; 20 */
 
   int32_t queue_capacity; /* * tasks waiting to start; 65536 */

@@ -23,7 +23,8 @@ typedef void (*uvs_move_cb)(uv_stream_t* stream, int status);
  *
  * After an error the stream is untouched. UV_EBUSY: bytes wait to be written,
  * or handles to be accepted. UV_ESHUTDOWN: either side is closing. Also
- * UV_ENOTCONN, UV_EMFILE, UV_ENOMEM and UV_ESRCH, but never a full queue. */
+ * UV_ENOTCONN, UV_EMFILE, UV_ENOMEM and UV_ESRCH, but never a full queue.
+ * UV_ENOTSUP: a pipe on Windows. */
 UVS_EXTERN int uvs_stream_move(uv_stream_t* stream,
                                uvs_executor_t* to,
                                uvs_move_cb cb);

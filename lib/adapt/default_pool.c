@@ -63,10 +63,11 @@ static int32_t cpus_or_libuvs_threads(void) {
 /* It reads UV_THREADPOOL_SIZE as libuv does: what is no number means 1, and
  * what is negative or too large means the most. */
 static int32_t work_threads(void) {
-  const char* text = getenv("UV_THREADPOOL_SIZE");
+  char text[256];
+  size_t size = sizeof(text);
   long count;
 
-  if (text == NULL)
+  if (uv_os_getenv("UV_THREADPOOL_SIZE", text, &size) != 0)
     return cpus_or_libuvs_threads();
 
   count = strtol(text, NULL, 10);

@@ -2,6 +2,11 @@
  * `host` and `service` of their requests are declared as private, but uv.h says
  * that they are not. */
 
+/* As libuv is built. With musl, it sets the size of `host`. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+
 #include "uvsched/dns.h"
 
 #include <stdbool.h>
@@ -48,9 +53,10 @@ static int dns_submit(uvs__request_t* request,
 }
 
 static int dns_status(int status, int result) {
-  if (status == 0)
-    return result;
-  return status == UV_ECANCELED ? UV_EAI_CANCELED : status;
+  /* gcc 12 miscompiles this as a conditional expression, on arm with -O1. */
+  if (status == UV_ECANCELED)
+    return UV_EAI_CANCELED;
+  return status != 0 ? status : result;
 }
 
 /* A synchronous lookup counts itself among its loop's requests, and uses the

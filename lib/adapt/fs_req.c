@@ -12,7 +12,7 @@ void uvs__fs_req_init(uv_fs_t* req,
   /* libuv initialises a request before it refuses a read with no buffers. */
   uv_fs_read(loop, req, file, NULL, 0, 0, NULL);
   req->fs_type = type;
-  req->result = 0;
+  uvs__uv_fs_clear_result(req);
   req->cb = cb;
   uvs__uv_fs_set_file(req, file);
 }
@@ -34,7 +34,7 @@ int uvs__fs_req_copy_paths(uv_fs_t* req, char* paths, size_t size) {
   paths[first_size - 1] = paths[size - 1] = '\0';
 
   req->fs_type = type;
-  req->result = 0;
+  uvs__uv_fs_clear_result(req);
   req->cb = cb;
   if (req->path == NULL)
     return err;
@@ -58,7 +58,7 @@ void uvs__fs_req_move_result(uv_fs_t* req, uv_fs_t* from) {
       (from->fs_type == UV_FS_MKDTEMP || from->fs_type == UV_FS_MKSTEMP))
     memcpy((char*) req->path, from->path, strlen(from->path) + 1);
 
-  uvs__uv_fs_rewind(req);
+  uvs__uv_fs_move_private(req, from);
   from->ptr = NULL;
   uv_fs_req_cleanup(from);
 }

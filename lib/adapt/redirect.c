@@ -6,13 +6,24 @@
 #include "uvsched/fs.h"
 #include "uvsched/work.h"
 
+/* If libuv is a DLL, uv.h says that these functions are imported too, and the
+ * program calls each through a pointer of this name. */
+#if defined(_WIN64) && !defined(UVSCHED_BUILDING_DLL)
+#define IMPORT_POINTER(name)                      \
+  void (*const __imp_uvs_redirect_##name)(void) = \
+      (void (*)(void)) uvs_redirect_##name;
+#else
+#define IMPORT_POINTER(name)
+#endif
+
 /* A synchronous call must not start a pool. */
 #define UVS__CALL(name, pool, params, ...)                              \
   UVS_EXTERN int uvs_redirect_##name params;                            \
   int uvs_redirect_##name params {                                      \
     UVS__CALL_TWIN(                                                     \
         name, cb != NULL ? uvs_default_pool(pool) : NULL, __VA_ARGS__); \
-  }
+  }                                                                     \
+  IMPORT_POINTER(name)
 
 UVS__ALL_CALLS
 
@@ -27,3 +38,6 @@ void uvs_redirect_library_shutdown(void) {
   uvs_library_shutdown();
   uv_library_shutdown();
 }
+
+IMPORT_POINTER(cancel)
+IMPORT_POINTER(library_shutdown)

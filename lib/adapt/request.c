@@ -63,6 +63,23 @@ static void finish_request(uvs_task_t* task, int status) {
   request->done(request, status);
 }
 
+/* Outside its poll phase, a host's references are shared ones. Dropping one
+ * wakes the loop, which a request that is refused must not do. */
+static int submit_with_reply(uvs_executor_t* executor,
+                             uvs_task_t* task,
+                             uvs_work_cb work) {
+  uvs__binding_t* binding =
+      executor->engine != NULL && task->reply_to == executor->engine->host
+          ? uvs__loop_binding(uvs__loop_of(task->reply_to))
+          : NULL;
+  bool assumed = binding != NULL && uvs__binding_assume_polling(binding);
+  int err = uvs__submit_request(executor, task, work, finish_request);
+
+  if (assumed)
+    uvs__binding_end_polling(binding);
+  return err;
+}
+
 int uvs__request_submit(uvs__request_t* request,
                         uvs_executor_t* executor,
                         uv_loop_t* loop) {
@@ -84,7 +101,7 @@ int uvs__request_submit_task(uvs__request_t* request,
   task->reply_to = reply;
   request->pointer = uvs__uv_request_adopt(request->req, loop);
   put_pointer(request->pointer, request);
-  err = uvs__submit_request(executor, task, work, finish_request);
+  err = submit_with_reply(executor, task, work);
   if (err != 0)
     take_pointer(request->pointer, NULL);
   uvs__reply_executor_release(reply);

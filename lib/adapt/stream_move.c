@@ -16,7 +16,6 @@
 
 typedef struct {
   uvs_task_t task;
-  uv_idle_t marker;  /* see close_stream() */
   _Atomic(int) refs; /* the task's, and one while the stream is closing */
   uvs_executor_t* to;
   uv_stream_t* stream;
@@ -41,34 +40,20 @@ static void release_move(move_t* move) {
   uvs__free(move);
 }
 
-static void on_stream_closed(uv_handle_t* marker) {
-  move_t* move = UVS__CONTAINER_OF(marker, move_t, marker);
+static void on_stream_closed(uv_handle_t* stream) {
+  move_t* move = *uvs__uv_stream_room((uv_stream_t*) stream);
 
   /* Fails only if the task waits no more, and then its `done` tells why. */
   (void) uvs_reschedule(&move->task, 0);
   release_move(move);
 }
 
-static void close_marker(move_t* move, uv_loop_t* loop, uv_close_cb cb) {
-  (void) uv_idle_init(loop, &move->marker);
-  uvs__uv_hide((uv_handle_t*) &move->marker);
-  uv_close((uv_handle_t*) &move->marker, cb);
-}
-
-static void on_same_pass(uv_handle_t* marker) {
-  move_t* move = UVS__CONTAINER_OF(marker, move_t, marker);
-
-  close_marker(move, marker->loop, on_stream_closed);
-}
-
-/* The stream's own close callback could find the move only through `data`,
- * which the callbacks of finished writes still need. A marker closes beside it
- * instead, and once more, as libuv promises no order within a pass. */
 static void close_stream(move_t* move) {
   /* Relaxed: the task's reference keeps the count above zero. */
   atomic_fetch_add_explicit(&move->refs, 1, memory_order_relaxed);
-  uv_close((uv_handle_t*) move->stream, NULL);
-  close_marker(move, move->stream->loop, on_same_pass);
+  /* The callbacks of finished writes still need `data`. */
+  *uvs__uv_stream_room(move->stream) = move;
+  uv_close((uv_handle_t*) move->stream, on_stream_closed);
 }
 
 static int arrive(uvs_task_t* task) {

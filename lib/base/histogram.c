@@ -75,11 +75,13 @@ double uvs_histogram_sum_us(const uvs_histogram_t* histogram) {
 
 double uvs_histogram_quantile_us(const uvs_histogram_t* histogram, double q) {
   uint64_t count = uvs_histogram_count(histogram);
+  /* In a variable, which rounds away the extra digits of 32-bit x86. */
+  double rank = q * (double) count;
   uint64_t seen = 0;
 
   for (unsigned bin = 0; seen < count; bin++) {
     seen += count_in(histogram, bin);
-    if (seen == count || (seen > 0 && (double) seen >= q * (double) count))
+    if (seen == count || (seen > 0 && (double) seen >= rank))
       return typical_ns(bin) / UVS__US;
   }
   return 0;

@@ -2,6 +2,7 @@
 
 #include "base/time.h"
 #include "os/process.h"
+#include "os/system.h"
 #include "os/thread.h"
 
 /* An hour: uv_cond_timedwait() overflows on the longest timeouts. */
@@ -48,9 +49,10 @@ bool uvs__monitor_wait(uvs__monitor_t* monitor, uint64_t deadline) {
   if (deadline == UVS__NEVER)
     uv_cond_wait(&monitor->changed, &monitor->mutex);
   else
-    uv_cond_timedwait(&monitor->changed,
-                      &monitor->mutex,
-                      uvs__earlier(deadline - now, LONGEST_WAIT_NS));
+    uv_cond_timedwait(
+        &monitor->changed,
+        &monitor->mutex,
+        uvs__earlier(deadline - now, LONGEST_WAIT_NS) + UVS__WAIT_UNIT_NS - 1);
   uvs__thread_allow_cancel(cancellable);
   return true;
 }

@@ -5,6 +5,7 @@
 #include "base/monitor.h"
 #include "base/time.h"
 #include "engine/option.h"
+#include "os/system.h"
 
 enum {
   ALL_FLAGS = UVS_BLOCKING | UVS_OWN_HOST | UVS_LAZY_START | UVS_CORE_TIMEOUT |
@@ -111,6 +112,12 @@ static bool the_rest_is_valid(const uvs__config_t* config) {
                 uvs__bad_option,
                 "restart_policy is %" PRId32 "; use one of UVS_RESTART_*",
                 options->restart_policy);
+  else if (options->nice != 0 && !UVS__HAS_NICE)
+    uvs__report(&config->reporter,
+                uvs__bad_option,
+                "nice is %" PRId32
+                ", but this system has none for a single thread; use 0",
+                options->nice);
   else if (options->stack_size > SIZE_MAX / 2)
     uvs__report(&config->reporter,
                 uvs__bad_option,

@@ -109,7 +109,8 @@ static size_t take_range(parallel_for_t* loop,
 static size_t next_length(size_t length, uint64_t took) {
   if (took < RANGE_NS / 2 && length <= SIZE_MAX / 2)
     return 2 * length;
-  return took > 2 * RANGE_NS ? length / (took / RANGE_NS) + 1 : length;
+  return took > 2 * RANGE_NS ? (size_t) (length / (took / RANGE_NS)) + 1
+                             : length;
 }
 
 /* 0 if no range is left, UVS_YIELD, or the loop's failure. */

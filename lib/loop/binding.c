@@ -111,7 +111,7 @@ static void on_after_poll(uv_check_t* handle) {
 
   count_holds(binding);
   if (!binding->is_private)
-    store_relaxed(&binding->poller, NO_THREAD);
+    uvs__binding_end_polling(binding);
 }
 
 /* The user's timers come before the first poll, and may call the library. */
@@ -249,6 +249,19 @@ int uvs__binding_take_over(uvs__binding_t* binding) {
     err = take_over(binding, false);
   uvs__registry_unlock();
   return err;
+}
+
+bool uvs__binding_assume_polling(uvs__binding_t* binding) {
+  if (uvs__binding_polling_here(binding) ||
+      uvs__binding_take_over(binding) != 0)
+    return false;
+
+  store_relaxed(&binding->poller, uvs__loop_thread.id);
+  return true;
+}
+
+void uvs__binding_end_polling(uvs__binding_t* binding) {
+  store_relaxed(&binding->poller, NO_THREAD);
 }
 
 static int find_or_create(uvs__binding_t** binding,

@@ -106,6 +106,11 @@ void uvs__binding_remove(uvs__binding_t* binding, uvs__binding_entry_t* entry);
  */
 void uvs__binding_note_polling(uvs__binding_t* binding);
 void uvs__binding_release(uvs__binding_t* binding);
+/* For a call that only the loop's thread may make, and that is therefore as
+ * sure of the loop as one in its poll phase. After true, it calls the second.
+ */
+bool uvs__binding_assume_polling(uvs__binding_t* binding);
+void uvs__binding_end_polling(uvs__binding_t* binding);
 
 /* Any thread. */
 

@@ -147,17 +147,18 @@ static void note_closing(uv_handle_t* handle, void* found) {
 
 /* One handle's close callback may close the next, which is then no leak. The
  * bound is for a leaked server that goes on closing connections. */
-static void finish_closing(uvs__private_loop_t* loop,
-                           void (*after_pass)(void)) {
+static bool finish_closing(uvs__private_loop_t* loop, bool (*given_up)(void)) {
   enum { MOST_PASSES = 256 };
   bool closing = true;
 
   for (int i = 0; closing && i < MOST_PASSES; i++) {
     uvs__private_loop_run_once(loop);
-    after_pass();
+    if (given_up())
+      return false;
     closing = false;
     uv_walk(&loop->uv, note_closing, &closing);
   }
+  return true;
 }
 
 static void close_leaked(uv_handle_t* handle, void* unused) {
@@ -173,28 +174,29 @@ void uvs__private_loop_discard(uvs__private_loop_t* loop) {
   uvs__free(loop);
 }
 
-void uvs__private_loop_drain(uvs__private_loop_t* loop,
-                             void (*after_pass)(void),
+bool uvs__private_loop_drain(uvs__private_loop_t* loop,
+                             bool (*given_up)(void),
                              uvs__leak_cb before_closing,
                              void* arg) {
   uvs__binding_note_polling(loop->binding);
   uvs__loop_timer_set(&loop->timer, UVS__NEVER);
   uv_close((uv_handle_t*) &loop->async, NULL);
-  finish_closing(loop, after_pass);
+  if (!finish_closing(loop, given_up))
+    return false;
 
   /* A request's callback may open further handles. */
-  for (;;) {
+  while (!given_up()) {
     before_closing(&loop->uv, arg);
     uv_walk(&loop->uv, close_leaked, NULL);
     if (!uv_loop_alive(&loop->uv)) {
       /* A scheduler that it hosts may accept a task until this refuses it. */
       uvs__binding_mark_lost(loop->binding);
       if (!uvs__uv_has_requests(&loop->uv))
-        break;
+        return true;
     }
     run_private_loop(loop, UV_RUN_ONCE, true);
-    after_pass();
   }
+  return false;
 }
 
 void uvs__private_loop_close(uvs__private_loop_t* loop) {

@@ -32,9 +32,9 @@ typedef void (*uvs__leak_cb)(uv_loop_t* loop, void* arg);
 int uvs__private_loop_create(uvs__private_loop_t** result);
 /* Closes the user's handles, which `before_closing` can still see, and waits
  * for the requests and replies that the loop is owed. It then refuses more.
- * Either callback may end the thread. */
-void uvs__private_loop_drain(uvs__private_loop_t* loop,
-                             void (*after_pass)(void),
+ * False if it stopped short, because `given_up` held after a pass. */
+bool uvs__private_loop_drain(uvs__private_loop_t* loop,
+                             bool (*given_up)(void),
                              uvs__leak_cb before_closing,
                              void* arg);
 /* After that, from any thread: closes and frees it, unless it is in use. */

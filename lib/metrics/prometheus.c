@@ -197,7 +197,7 @@ static int write_entries(const entry_t* entries, size_t count, uv_buf_t* text) {
     return UV_ENOMEM;
 
   text->base = base;
-  text->len = out.length;
+  *text = uv_buf_init(text->base, (unsigned) out.length);
   return 0;
 }
 

@@ -26,11 +26,13 @@ int uvs__thread_create(uv_thread_t* thread,
                        void* arg);
 void uvs__thread_detach(uv_thread_t thread);
 /* Joins the thread if that needs no wait, and says whether it did. A thread may
- * run the user's thread-local destructors long after its function returned. */
+ * run the user's thread-local destructors long after its function returned.
+ * Where the system cannot tell, this waits for them. */
 bool uvs__thread_try_join(uv_thread_t thread);
 
 /* Calls `on_exit` on each thread that has added itself, as that thread ends.
- * Closing the watch calls nothing, and forgets those threads. */
+ * Closing the watch calls nothing, and forgets those threads. Only one watch
+ * may be open at a time. */
 typedef uv_key_t uvs__exit_watch_t;
 
 int uvs__exit_watch_open(uvs__exit_watch_t* watch, uv_thread_cb on_exit);
@@ -46,11 +48,11 @@ void uvs__thread_set_signal_mask(const uvs__thread_attributes_t* attributes);
 void uvs__thread_set_name(const char* name, const char* suffix);
 /* "" if it has none. */
 void uvs__thread_get_name(char* name, size_t size);
+/* UV_ENOTSUP unless UVS__HAS_NICE. */
 int uvs__thread_set_nice(int nice);
 
-/* A thread dies when the user's code exits or cancels it. A platform on which
- * that cannot be noticed ignores the first call below, and just calls `body` in
- * the next two. */
+/* A thread dies when the user's code exits or cancels it. Windows has no
+ * cancellation, and nothing notices its TerminateThread(). */
 
 /* Whether a cancellation may act; returns the previous setting. */
 bool uvs__thread_allow_cancel(bool allow);

@@ -24,15 +24,22 @@ _Static_assert(sizeof(((uv_loop_t*) NULL)->active_reqs.count) ==
 
 /* The flags that keep a loop alive, far above any count of requests. A process
  * can hold several copies of this library, and none may clear another's flag.
- * So each takes a seat on the loop, which comes with a flag. Those that have no
- * seat share one. */
-enum { SEATS = 4 };
+ * So each registers itself on the loop, and the index of its entry picks its
+ * flag. Those that find every entry taken share one. */
+enum { MOST_COPIES = 4 };
 #define SHARED_FLAG (1U << 27)
-#define FLAG_OF_SEAT(seat) (SHARED_FLAG << 1 << (seat))
+#define FLAG_OF_COPY(index) (SHARED_FLAG << 1 << (index))
 
-_Static_assert(sizeof(((uv_loop_t*) NULL)->child_watcher.u.reserved) >=
-                   SEATS * sizeof(_Atomic(const void*)),
-               "a loop has room for the seats");
+/* Room that libuv never uses. On Unix, uv_loop_init() zeroes it. */
+#ifdef _WIN32
+#define COPIES_OF(loop) (loop)->wq_async.u.reserved
+#else
+#define COPIES_OF(loop) (loop)->child_watcher.u.reserved
+#endif
+
+_Static_assert(sizeof(COPIES_OF((uv_loop_t*) NULL)) >=
+                   MOST_COPIES * sizeof(_Atomic(const void*)),
+               "a loop has room for the copies");
 
 /* Only its address matters. */
 static char this_copy;
@@ -99,39 +106,76 @@ static _Atomic(unsigned)* request_count(uv_loop_t* loop) {
   return (_Atomic(unsigned)*) &loop->active_reqs.count;
 }
 
-/* libuv zeroes this part of its handle for children, and never uses it. Relaxed
- * throughout: only the loop's thread writes a seat, once, and a thread that
- * does not see it yet uses the shared flag. */
-static _Atomic(const void*)* seat_of(uv_loop_t* loop, int seat) {
-  return (_Atomic(const void*)*) &loop->child_watcher.u.reserved[seat];
+/* Relaxed throughout: only the loop's thread writes an entry, once, and a
+ * thread that does not see it yet uses the shared flag. */
+static _Atomic(const void*)* entry_of_copy(uv_loop_t* loop, int index) {
+  return (_Atomic(const void*)*) &COPIES_OF(loop)[index];
 }
 
-/* SEATS if `copy` has none. */
-static int find_seat(uv_loop_t* loop, const void* copy) {
-  int seat = 0;
+#ifdef _WIN32
 
-  while (seat < SEATS && atomic_load_explicit(seat_of(loop, seat),
-                                              memory_order_relaxed) != copy)
-    seat++;
-  return seat;
+/* uv_loop_init() leaves that room, and the `data` of the pool's handle, as it
+ * finds them. It does reset that handle's flags, so a bit that an async handle
+ * has no use for says whether we have zeroed the two since. */
+enum { HANDLE_ROOM_ZEROED = 0x40000000 };
+
+/* Sequentially consistent, so that the bit comes after the zeroes. */
+static _Atomic(unsigned)* flags_of_pool_handle(uv_loop_t* loop) {
+  return (_Atomic(unsigned)*) &loop->wq_async.flags;
+}
+
+static bool room_is_zeroed(uv_loop_t* loop) {
+  return (atomic_load(flags_of_pool_handle(loop)) & HANDLE_ROOM_ZEROED) != 0;
+}
+
+static void zero_room_once(uv_loop_t* loop) {
+  if (room_is_zeroed(loop))
+    return;
+
+  loop->wq_async.data = NULL;
+  for (int i = 0; i < MOST_COPIES; i++)
+    atomic_store_explicit(entry_of_copy(loop, i), NULL, memory_order_relaxed);
+  atomic_fetch_or(flags_of_pool_handle(loop), HANDLE_ROOM_ZEROED);
+}
+
+void uvs__uv_close_port(uv_loop_t* loop) {
+  if (loop->iocp != NULL && loop->iocp != INVALID_HANDLE_VALUE)
+    CloseHandle(loop->iocp);
+}
+
+#else
+#define room_is_zeroed(loop) true
+#define zero_room_once(loop) ((void) 0)
+#endif
+
+/* MOST_COPIES if `copy` has no entry. */
+static int find_copy(uv_loop_t* loop, const void* copy) {
+  int index = room_is_zeroed(loop) ? 0 : MOST_COPIES;
+
+  while (index < MOST_COPIES &&
+         atomic_load_explicit(entry_of_copy(loop, index),
+                              memory_order_relaxed) != copy)
+    index++;
+  return index;
 }
 
 void uvs__uv_reserve_flag(uv_loop_t* loop) {
-  int seat;
+  int index;
 
-  if (find_seat(loop, &this_copy) < SEATS)
+  zero_room_once(loop);
+  if (find_copy(loop, &this_copy) < MOST_COPIES)
     return;
 
-  seat = find_seat(loop, NULL);
-  if (seat < SEATS)
+  index = find_copy(loop, NULL);
+  if (index < MOST_COPIES)
     atomic_store_explicit(
-        seat_of(loop, seat), &this_copy, memory_order_relaxed);
+        entry_of_copy(loop, index), &this_copy, memory_order_relaxed);
 }
 
 static unsigned alive_flag(uv_loop_t* loop) {
-  int seat = find_seat(loop, &this_copy);
+  int index = find_copy(loop, &this_copy);
 
-  return seat < SEATS ? FLAG_OF_SEAT(seat) : SHARED_FLAG;
+  return index < MOST_COPIES ? FLAG_OF_COPY(index) : SHARED_FLAG;
 }
 
 void uvs__uv_flag_alive(uv_loop_t* loop) {
@@ -161,9 +205,10 @@ bool uvs__uv_loop_closed(const uv_loop_t* loop) {
          (uintptr_t) loop->internal_fields == UINTPTR_MAX;
 }
 
-/* libuv zeroes the `data` of the pool's handle, and never uses it. Any copy of
- * this library in the process accepts the number that another has put there. */
+/* libuv never uses the `data` of the pool's handle. Any copy of this library in
+ * the process accepts the number that another has put there. */
 uintptr_t uvs__uv_loop_id(uv_loop_t* loop) {
+  zero_room_once(loop);
   if (loop->wq_async.data == NULL)
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     loop->wq_async.data = (void*) (uintptr_t) (uv_hrtime() | 1);
@@ -182,13 +227,24 @@ const void* uvs__uv_newest_handle(const uv_loop_t* loop) {
 }
 
 unsigned uvs__uv_stream_state(const uv_stream_t* stream) {
+#ifdef _WIN32
+  bool shutting_down = stream->stream.conn.shutdown_req != NULL;
+#else
+  bool shutting_down = stream->shutdown_req != NULL;
+#endif
+
   /* Closing cancels a shutdown that has not happened yet. */
   return (stream->flags & STREAM_STATE) |
-         (stream->shutdown_req != NULL ? STREAM_WRITABLE : 0U);
+         (shutting_down ? STREAM_WRITABLE : 0U);
 }
 
 void uvs__uv_stream_set_state(uv_stream_t* stream, unsigned state) {
   stream->flags = (stream->flags & ~(unsigned) STREAM_STATE) | state;
+}
+
+/* The first of these shares its memory with a descriptor on Windows. */
+void** uvs__uv_stream_room(uv_stream_t* stream) {
+  return &stream->u.reserved[1];
 }
 
 static struct uv__work* pool_entry_of(uv_req_t* req) {
@@ -232,20 +288,4 @@ void** uvs__uv_request_adopted(uv_req_t* req) {
 
   return entry != NULL && entry->done == adopted_marker ? &req->reserved[0]
                                                         : NULL;
-}
-
-void uvs__uv_fs_set_file(uv_fs_t* req, uv_file file) {
-  req->file = file;
-}
-
-void uvs__uv_fs_set_new_path(uv_fs_t* req, const char* new_path) {
-  req->new_path = new_path;
-}
-
-void uvs__uv_fs_rewind(uv_fs_t* req) {
-  req->nbufs = 0;
-}
-
-bool uvs__uv_dir_is_open(const uv_dir_t* dir) {
-  return dir->dir != NULL;
 }

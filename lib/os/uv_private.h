@@ -1,9 +1,9 @@
 /* What libuv's own thread pool does to a loop, and its API does not offer.
  *
  * The pool leaves no handle for uv_walk() to show, and yet keeps the loop alive
- * and makes uv_loop_close() return UV_EBUSY. To do the same, uv_private.c uses
- * fields that uv.h lays out but calls private. No other file may. libuv 1.x
- * keeps that layout, as part of its ABI. */
+ * and makes uv_loop_close() return UV_EBUSY. To do the same, uv_private.c and
+ * uv_private_fs.c use fields that uv.h lays out but calls private. No other
+ * file may. libuv 1.x keeps that layout, as part of its ABI. */
 #ifndef UVS_OS_UV_PRIVATE_H
 #define UVS_OS_UV_PRIVATE_H
 
@@ -27,6 +27,11 @@ void uvs__uv_send(uv_loop_t* loop,
 void uvs__uv_flag_alive(uv_loop_t* loop);
 /* Whether uv_loop_close() has succeeded, for memory that is still valid. */
 bool uvs__uv_loop_closed(const uv_loop_t* loop);
+
+#ifdef _WIN32
+/* Closes the completion port that a failed uv_loop_init() may have left. */
+void uvs__uv_close_port(uv_loop_t* loop);
+#endif
 
 /* The rest are for the loop's thread. */
 
@@ -55,6 +60,9 @@ unsigned uvs__uv_stream_state(const uv_stream_t* stream);
 /* For a stream that has just been opened. */
 void uvs__uv_stream_set_state(uv_stream_t* stream, unsigned state);
 
+/* A pointer's worth of room in a stream, beside `data`. */
+void** uvs__uv_stream_room(uv_stream_t* stream);
+
 /* Marks a request as not in libuv's pool, so that uv_cancel() gives UV_EBUSY,
  * and returns a pointer's worth of room in it. NULL for a type of request that
  * never uses the pool. */
@@ -65,8 +73,11 @@ void** uvs__uv_request_adopted(uv_req_t* req);
 /* These two fields of a file request are private, but callbacks read them. */
 void uvs__uv_fs_set_file(uv_fs_t* req, uv_file file);
 void uvs__uv_fs_set_new_path(uv_fs_t* req, const char* new_path);
-/* Makes uv_fs_scandir_next() begin at the first entry. */
-void uvs__uv_fs_rewind(uv_fs_t* req);
+/* Also what uv_fs_get_system_error() reads. */
+void uvs__uv_fs_clear_result(uv_fs_t* req);
+/* Moves the private part of a result, and makes uv_fs_scandir_next() begin at
+ * the first entry. */
+void uvs__uv_fs_move_private(uv_fs_t* req, uv_fs_t* from);
 bool uvs__uv_dir_is_open(const uv_dir_t* dir);
 
 #endif

@@ -1,3 +1,6 @@
+if(WIN32 OR APPLE)
+  message(FATAL_ERROR "uvsched-redis is for Linux: turn UVSCHED_BUILD_REDIS off")
+endif()
 find_package(PkgConfig REQUIRED)
 
 # hiredis has had TLS since 1.0, as a second library that not every package has.

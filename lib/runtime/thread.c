@@ -13,15 +13,9 @@ static uvs__runtime_t* runtime_of(const uvs__thread_t* thread) {
   return UVS__CONTAINER_OF(thread->threads, uvs__runtime_t, threads);
 }
 
-static void exit_if_abandoned(void) {
-  if (uvs__thread_abandoned())
-    uvs__thread_exit();
-}
-
 static void report_leaks(uv_loop_t* loop, void* arg) {
   const uvs__thread_t* thread = arg;
 
-  exit_if_abandoned();
   uvs__report_leaks(
       &thread->threads->engine->config.reporter, thread->index, loop);
 }
@@ -44,7 +38,10 @@ static void end_abandoned(uvs__thread_t* thread) {
 static void close_loop(uvs__thread_t* thread) {
   uvs__private_loop_t* loop = thread->slot.loop;
 
-  uvs__private_loop_drain(loop, exit_if_abandoned, report_leaks, thread);
+  if (!uvs__private_loop_drain(
+          loop, uvs__thread_abandoned, report_leaks, thread))
+    return;
+
   if (uvs__slot_state(thread) == UVS__SLOT_DEGRADED)
     uvs__per_thread_of(thread)->last_loop = loop;
   else

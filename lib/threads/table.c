@@ -542,17 +542,32 @@ bool uvs__slot_abandon(uvs__thread_t* thread) {
   return abandoned;
 }
 
+/* Returns what it was. */
+static bool set_reaping(uvs__threads_t* threads, bool reaping) {
+  bool was;
+
+  uvs__threads_lock(threads);
+  was = threads->table.reaping;
+  threads->table.reaping = reaping;
+  uvs__threads_unlock(threads);
+  return was;
+}
+
+/* Without the mutex: on some systems a join waits for the thread's destructors,
+ * and those may read the scheduler's stats. */
 bool uvs__threads_try_join(uvs__threads_t* threads) {
   bool all_joined = true;
 
   assert(uvs__engine_state(threads->engine) == UVS_STATE_TERMINATED);
-  uvs__threads_lock(threads);
+  if (set_reaping(threads, true))
+    return false;
+
   for (int i = 0; i < uvs__engine_high_water(threads->engine); i++) {
     uvs__slot_t* slot = &threads->all[i]->slot;
 
     slot->joinable = slot->joinable && !uvs__thread_try_join(slot->handle);
     all_joined = all_joined && !slot->joinable;
   }
-  uvs__threads_unlock(threads);
+  set_reaping(threads, false);
   return all_joined;
 }

@@ -48,6 +48,7 @@ typedef struct {
   int start_error;
   bool created; /* uvs_sched_create() has succeeded */
   uvs__throttle_t failure_reports;
+  bool reaping; /* a thread is in uvs__threads_try_join() */
 } uvs__thread_table_t;
 
 /* The parts that idle.c writes. */

@@ -188,6 +188,6 @@ int uvs_trace_json(uv_buf_t* text) {
   if (text->base == NULL)
     return UV_ENOMEM;
 
-  text->len = strlen(text->base);
+  *text = uv_buf_init(text->base, (unsigned) strlen(text->base));
   return 0;
 }

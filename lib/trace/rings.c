@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "engine/engine.h"
+#include "os/thread_id.h"
 #include "uvsched/trace.h"
 
 enum {
@@ -31,6 +32,7 @@ struct ring_s {
 
   /* Under the registry's lock. */
   uint64_t id; /* 0 if it is spare; new for each thread that it serves */
+  uint64_t thread_id;
   uint64_t ended_at;
   char name[UVS__TRACE_TEXT_SIZE];
   ring_t* older;
@@ -94,7 +96,8 @@ static void on_thread_exit(void* arg) {
   ring_t* ring = arg;
 
   lock_recorder();
-  if (ring->owner == &uvs__trace_self)
+  /* Not by `owner`: macOS has freed the thread's variables by now. */
+  if (ring->id != 0 && ring->thread_id == uvs__thread_id())
     ring->ended_at = uvs__now();
   uvs__trace_self.ring = NULL;
   uvs__registry_unlock();
@@ -145,6 +148,7 @@ static void give_ring_to_caller(ring_t* ring) {
   uvs__trace_event_t* events = uvs__malloc(recorder.capacity * sizeof(*events));
 
   ring->id = ++recorder.last_id;
+  ring->thread_id = uvs__thread_id();
   name_ring(ring);
   uvs__exit_watch_add(recorder.exits, ring);
 

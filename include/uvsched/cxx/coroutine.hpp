@@ -161,7 +161,7 @@ class frame {
 
   /* False to go on at once. It is never inlined, or clang might keep its locals
    * in the frame, which another thread may have destroyed by the end. */
-  [[gnu::noinline]] bool suspend() noexcept {
+  UVS__NOINLINE bool suspend() noexcept {
     future_ref* returned = std::exchange(returned_, nullptr);
 
     context_ = uvs_context();
@@ -255,6 +255,14 @@ class frame {
     };
     /* This also destroys it if the thread exits inside the coroutine. */
     std::unique_ptr<frame, destroyer> self(static_cast<frame*>(arg));
+
+    /* The thread has exited inside it, on a system that then unwinds nothing. A
+     * coroutine that is not suspended can be neither resumed nor destroyed. */
+    if (self->resumed_by_hop_ && self->next_ != action::end &&
+        uvs_future_status(source) == UV_ESRCH) {
+      static_cast<void>(self.release());
+      return UV_ESRCH;
+    }
 
     if (self->first_step_ == nullptr)
       self->first_step_ = retain(step);

@@ -34,7 +34,8 @@ class duration {
   uint64_t ms_ = 0;
 };
 
-inline constexpr auto forever = std::chrono::hours::max();
+/* In parentheses, as <windows.h> makes `max` a macro. */
+inline constexpr auto forever = (std::chrono::hours::max)();
 
 } // namespace uvs
 

@@ -87,7 +87,7 @@ struct host_link {
 };
 
 /* As visible as the C library, so that each copy of that has its own. */
-UVS_EXTERN inline thread_local host_link* hosts = nullptr;
+UVS__SHARED_VARIABLE inline thread_local host_link* hosts = nullptr;
 
 } // namespace detail
 
@@ -97,7 +97,7 @@ UVS_EXTERN inline thread_local host_link* hosts = nullptr;
  *
  * It is never inlined: clang would take a coroutine to stay on one thread, and
  * reuse the address of the list. */
-[[gnu::noinline]] inline executor this_executor() noexcept {
+UVS__NOINLINE inline executor this_executor() noexcept {
   if (uvs_executor_t* current = uvs_current())
     return current;
 

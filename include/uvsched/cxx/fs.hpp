@@ -140,12 +140,11 @@ class file {
 
   template <class Function>
   size_t transfer(Function function, std::string& bytes, int64_t offset) const {
-    uv_buf_t buf{};
+    /* The result is an int. */
+    uv_buf_t buf = uv_buf_init(
+        bytes.data(),
+        static_cast<unsigned>(std::min<size_t>(bytes.size(), INT_MAX)));
     uv_fs_t req;
-
-    buf.base = bytes.data();
-    buf.len =
-        std::min<size_t>(bytes.size(), INT_MAX); /* the result is an int */
     int result =
         function(nullptr, &req, native_handle(), &buf, 1, offset, nullptr);
     uv_fs_req_cleanup(&req);

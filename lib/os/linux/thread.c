@@ -7,9 +7,9 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/resource.h>
+
+#include "os/thread_name.h"
 
 enum { THREAD_NAME_MAX = 15 };
 
@@ -19,13 +19,8 @@ bool uvs__thread_try_join(uv_thread_t thread) {
 
 void uvs__thread_set_name(const char* name, const char* suffix) {
   char text[THREAD_NAME_MAX + 1];
-  size_t length = strnlen(name, THREAD_NAME_MAX - 1 - strlen(suffix));
 
-  /* Never cut a UTF-8 character in two. */
-  while (length > 0 && ((unsigned char) name[length] & 0xC0) == 0x80)
-    length--;
-
-  snprintf(text, sizeof(text), "%.*s-%s", (int) length, name, suffix);
+  uvs__format_thread_name(text, sizeof(text), name, suffix);
   pthread_setname_np(pthread_self(), text);
 }
 

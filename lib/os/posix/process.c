@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "os/thread.h"
+
 uint32_t uvs__process_generation;
 
 static pthread_mutex_t process_mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -34,5 +36,17 @@ void uvs__process_unlock(void) {
 unsigned uvs__machine_cpus(void) {
   long cpus = sysconf(_SC_NPROCESSORS_ONLN);
 
+#if defined(__linux__) && !defined(__GLIBC__)
+  /* musl counts only those of the affinity mask. */
+  bool cancellable = uvs__thread_allow_cancel(false);
+  uv_cpu_info_t* all;
+  int count;
+
+  if (uv_cpu_info(&all, &count) == 0) {
+    uv_free_cpu_info(all, count);
+    cpus = count;
+  }
+  uvs__thread_allow_cancel(cancellable);
+#endif
   return cpus > 0 ? (unsigned) cpus : 1;
 }

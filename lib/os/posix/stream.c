@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -12,11 +13,18 @@ bool uvs__stream_connected(const uv_stream_t* stream) {
   struct sockaddr_storage peer;
   socklen_t size = sizeof(peer);
   uv_os_fd_t fd;
+  int unread;
 
+  if (uv_fileno((const uv_handle_t*) stream, &fd) != 0)
+    return false;
   /* A pipe has no peer's address, and is always connected. */
-  return uv_fileno((const uv_handle_t*) stream, &fd) == 0 &&
-         (getpeername(fd, (struct sockaddr*) &peer, &size) == 0 ||
-          errno == ENOTSOCK);
+  if (getpeername(fd, (struct sockaddr*) &peer, &size) == 0 ||
+      errno == ENOTSOCK)
+    return true;
+  /* On the BSDs a local socket forgets a peer that has closed, while what that
+   * peer wrote can still be read. */
+  return stream->type == UV_NAMED_PIPE && ioctl(fd, FIONREAD, &unread) == 0 &&
+         unread > 0;
 }
 
 int uvs__connection_save(uvs__connection_t* connection,

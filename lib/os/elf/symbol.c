@@ -12,12 +12,22 @@
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "os/thread.h"
+
+/* For the program itself, where the loader gives it no path. */
+#ifdef __linux__
+#define PROGRAM_FILE "/proc/self/exe"
+#define PROGRAM_NAME program_invocation_name
+#else
+#define PROGRAM_FILE "/proc/curproc/file"
+#define PROGRAM_NAME getprogname()
+#endif
 
 typedef ElfW(Ehdr) elf_header_t;
 typedef ElfW(Phdr) elf_segment_t;
@@ -129,7 +139,7 @@ static void search_file(uvs__symbol_t* symbol,
 }
 
 static void search_module(uvs__symbol_t* symbol, const module_t* module) {
-  int fd = open(module->path[0] != '\0' ? module->path : "/proc/self/exe",
+  int fd = open(module->path[0] != '\0' ? module->path : PROGRAM_FILE,
                 O_RDONLY | O_CLOEXEC);
   void* bytes = MAP_FAILED;
   struct stat info;
@@ -155,7 +165,7 @@ void uvs__symbol_find(uvs__symbol_t* symbol, uintptr_t address) {
   if (dl_iterate_phdr(match_module, &module) == 0)
     return;
 
-  path = module.path[0] != '\0' ? module.path : program_invocation_name;
+  path = module.path[0] != '\0' ? module.path : PROGRAM_NAME;
   snprintf(symbol->module,
            sizeof(symbol->module),
            "%.*s",
