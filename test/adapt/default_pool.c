@@ -1,12 +1,13 @@
 /* The three pools that need no set-up, and uvs_current_cancelled(). */
-#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "support/fixture.h"
+
+#if HAS_POSIX
+#include <sys/wait.h>
+#endif
 
 enum { MOST_REQUESTS = 80, KINDS_OF_POOL = 3 };
 
@@ -129,26 +130,24 @@ TEST_EACH(a_full_pool_holds_up_no_other, KINDS_OF_POOL) {
 }
 
 static void require_stack_and_mask(uv_work_t* req) {
-  pthread_attr_t attr;
-  sigset_t mask;
-  size_t size;
-
   (void) req;
-  REQUIRE_OK(pthread_getattr_np(pthread_self(), &attr));
-  REQUIRE_OK(pthread_attr_getstacksize(&attr, &size));
-  pthread_attr_destroy(&attr);
-  REQUIRE_EQ((size + (1 << 19)) >> 20, 8);
+  REQUIRE_EQ((thread_stack_size() + (1 << 19)) >> 20, 8);
+#if HAS_SIGNALS
+  sigset_t mask;
 
   REQUIRE_OK(pthread_sigmask(SIG_SETMASK, NULL, &mask));
   REQUIRE(sigismember(&mask, SIGUSR1) && !sigismember(&mask, SIGUSR2));
+#endif
 }
 
 TEST_EACH(threads_have_libuvs_stack_and_the_users_mask, KINDS_OF_POOL) {
+#if HAS_SIGNALS
   sigset_t mask;
 
   sigemptyset(&mask);
   sigaddset(&mask, SIGUSR1);
   REQUIRE_OK(pthread_sigmask(SIG_SETMASK, &mask, NULL));
+#endif
   fixture_start_loop();
   run(_i, require_stack_and_mask);
   REQUIRE_EQ(finished, 1);
@@ -199,7 +198,7 @@ TEST(threads_that_come_first_together_get_one_pool) {
   uvs_library_shutdown();
 }
 
-TEST(a_pool_that_cannot_be_made_is_tried_again) {
+TEST_EACH(a_pool_that_cannot_be_made_is_tried_again, HAS_DESCRIPTOR_LIMIT) {
   limit_descriptors(0);
   REQUIRE(uvs_default_pool(UVS_POOL_WORK) == NULL);
   unlimit_descriptors();
@@ -208,7 +207,8 @@ TEST(a_pool_that_cannot_be_made_is_tried_again) {
 }
 
 /* libuv's pool needs none, so programs take a request's refusal for a bug. */
-TEST_EACH(threads_start_when_no_descriptor_is_left, KINDS_OF_POOL) {
+TEST_EACH(threads_start_when_no_descriptor_is_left,
+          (HAS_DESCRIPTOR_LIMIT ? KINDS_OF_POOL : 0)) {
   fixture_start_loop();
   REQUIRE(uvs_default_pool((uvs_pool_kind_t) _i) != NULL);
   limit_descriptors(0);
@@ -243,23 +243,20 @@ TEST(a_shutdown_waits_for_the_work_but_not_for_the_loop) {
   WAIT_UNTIL(count_threads() <= threads && pool_stats().state == -1);
 }
 
+/* A test that exits with 0 passes. */
+TEST(exiting_waits_for_no_request) {
+  fixture_start_loop();
+  queue(UVS_POOL_FS, 0, block);
+  WAIT_UNTIL(running == 1);
+  exit(0);
+}
+
+#if HAS_FORK
 static void require_child_succeeds(pid_t child) {
   int status;
 
   REQUIRE_EQ(waitpid(child, &status, 0), child);
   REQUIRE_OK(status);
-}
-
-TEST(exiting_waits_for_no_request) {
-  pid_t child = fork();
-
-  if (child == 0) {
-    fixture_start_loop();
-    queue(UVS_POOL_FS, 0, block);
-    WAIT_UNTIL(running == 1);
-    exit(0);
-  }
-  require_child_succeeds(child);
 }
 
 TEST_EACH(a_forked_child_gets_pools_of_its_own,
@@ -289,7 +286,7 @@ TEST_EACH(a_forked_child_may_make_a_new_loop_where_one_was_owed_a_request,
   child = fork();
   if (child == 0) {
     /* It shows a leak checker what the inherited loop had allocated. */
-    static volatile uv_loop_t inherited __attribute__((unused));
+    static volatile uv_loop_t inherited UNUSED;
 
     inherited = *fx.loop;
     REQUIRE_OK(uv_loop_init(fx.loop));
@@ -299,6 +296,10 @@ TEST_EACH(a_forked_child_may_make_a_new_loop_where_one_was_owed_a_request,
   require_child_succeeds(child);
   finish();
 }
+#else
+SKIP(a_forked_child_gets_pools_of_its_own, HAS_FORK)
+SKIP(a_forked_child_may_make_a_new_loop_where_one_was_owed_a_request, HAS_FORK)
+#endif
 
 static void wait_until_cancelled(void) {
   REQUIRE(!uvs_current_cancelled());
@@ -327,6 +328,9 @@ static int then_until_cancelled(uvs_future_t* self,
 
 TEST(a_running_request_sees_a_cancel_and_still_succeeds) {
   fixture_start_loop();
+  /* In libuv 1.44 on Windows, uv_cancel() needs libuv's own pool to be up. */
+  if (!HAS_POSIX)
+    REQUIRE_OK(uv_queue_work(fx.loop, &requests[1], do_nothing, NULL));
   queue(UVS_POOL_WORK, 0, request_until_cancelled);
   WAIT_UNTIL(running == 1);
   REQUIRE_EQ(uv_cancel((uv_req_t*) &requests[0]), UV_EBUSY);

@@ -24,6 +24,18 @@ TEST_EACH(a_loop_may_be_run_and_closed_by_another_thread, 2) {
   REQUIRE_OK(uvs_sched_destroy(sched, UVS_FOREVER));
 }
 
+TEST(a_refused_request_leaves_its_host_free_to_close) {
+  request_t refused = {0};
+  probe_t filler = {0};
+
+  fixture_start((uvs_options_t){.threads = 1, .queue_capacity = 1});
+  block_threads(1);
+  REQUIRE_OK(probe_post(fx.pool, &filler));
+  REQUIRE_EQ(request_queue(fx.pool, fx.loop, &refused), UV_EAGAIN);
+  REQUIRE(!uv_loop_alive(fx.loop));
+  fixture_finish();
+}
+
 static void queue_and_run(void* loop) {
   request_t request = {0};
 

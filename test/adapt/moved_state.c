@@ -1,13 +1,22 @@
 /* A moved stream answers every question as a twin does that stayed. */
 #include <fcntl.h>
-#include <netinet/tcp.h>
 #include <signal.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "support/fixture.h"
 
-enum { TCP, SOCKET_PAIR, IPC, TRANSPORTS };
+enum { TCP, SOCKET_PAIR, IPC, TRANSPORTS = MOVES_PIPES ? 3 : 1 };
+
+#if defined(_WIN32)
+#define SHUT_WR SD_SEND
+#define KEEP_ALIVE_DELAY 3 /* TCP_KEEPALIVE, which older headers lack */
+#elif defined(__APPLE__)
+#define KEEP_ALIVE_DELAY TCP_KEEPALIVE
+#else
+#define KEEP_ALIVE_DELAY TCP_KEEPIDLE
+#endif
+
+#define NO_PEER ((uv_os_sock_t) -1)
 
 enum {
   SHUT_DOWN = 1 << 0,
@@ -20,7 +29,7 @@ enum {
 
 typedef struct {
   union uv_any_handle any;
-  int peer;
+  uv_os_sock_t peer;
   int callbacks;
   int moves_left;
   char description[256];
@@ -28,7 +37,7 @@ typedef struct {
 } conn_t;
 
 static void open_conn(conn_t* conn, int transport) {
-  int fds[2];
+  uv_os_sock_t fds[2];
 
   if (transport == TCP) {
     connect_over_loopback(fds);
@@ -37,7 +46,7 @@ static void open_conn(conn_t* conn, int transport) {
   } else {
     REQUIRE_OK(uv_socketpair(SOCK_STREAM, 0, fds, 0, 0));
     REQUIRE_OK(uv_pipe_init(fx.loop, &conn->any.pipe, transport == IPC));
-    REQUIRE_OK(uv_pipe_open(&conn->any.pipe, fds[0]));
+    REQUIRE_OK(uv_pipe_open(&conn->any.pipe, (uv_file) fds[0]));
   }
   conn->peer = fds[1];
   conn->any.handle.data = conn;
@@ -79,7 +88,8 @@ static void enter_state(conn_t* conn, int state) {
 
   if ((state & TUNED) && stream->type == UV_TCP) {
     REQUIRE_OK(uv_tcp_nodelay(&conn->any.tcp, 1));
-    REQUIRE_OK(uv_tcp_keepalive(&conn->any.tcp, 1, 77));
+    /* wine sets the option, but refuses the delay. */
+    REQUIRE(uv_tcp_keepalive(&conn->any.tcp, 1, 77) == 0 || !HAS_POSIX);
   }
   if (state & SHUT_DOWN) {
     REQUIRE_OK(uv_shutdown(&req, stream, on_shut_down));
@@ -90,25 +100,34 @@ static void enter_state(conn_t* conn, int state) {
   if (state & RESET) {
     /* A peer that closes with bytes unread resets the connection. */
     REQUIRE_EQ(write_byte(conn), 1);
-    REQUIRE_OK(close(conn->peer));
-    conn->peer = -1;
+    socket_close(conn->peer);
+    conn->peer = NO_PEER;
   }
   if (state & (SEEN_EOF | RESET)) {
     REQUIRE_OK(uv_read_start(stream, lend_buffer, on_end));
     await_callback(conn);
   }
-  if (state & BLOCKING)
+  if ((state & BLOCKING) && MOVES_PIPES)
     REQUIRE_OK(uv_stream_set_blocking(stream, 1));
   if (state & UNREFERENCED)
     uv_unref(&conn->any.handle);
 }
 
 /* -1 where the socket has no such option. */
-static int option(int fd, int level, int name) {
+static int option(uv_os_sock_t fd, int level, int name) {
   socklen_t size = sizeof(int);
   int value;
 
-  return getsockopt(fd, level, name, &value, &size) == 0 ? value : -1;
+  return getsockopt(fd, level, name, (char*) &value, &size) == 0 ? value : -1;
+}
+
+/* On Windows, libuv lets only a pipe be blocking. */
+static int is_blocking(uv_os_sock_t fd UNUSED) {
+#if HAS_POSIX
+  return !(fcntl(fd, F_GETFL) & O_NONBLOCK);
+#else
+  return 0;
+#endif
 }
 
 static void note_closed(uv_handle_t* handle) {
@@ -121,10 +140,9 @@ static void describe_and_close(conn_t* conn) {
   const int writable = uv_is_writable(stream);
   const int written = write_byte(conn);
   const int reading = uv_read_start(stream, lend_buffer, on_end);
-  int fd;
+  const uv_os_sock_t fd = socket_of(stream);
 
   REQUIRE(stream->data == conn);
-  REQUIRE_OK(uv_fileno(&conn->any.handle, &fd));
   snprintf(conn->description,
            sizeof(conn->description),
            "readable %d, writable %d, write %d, read %d, ref %d, ipc %d, "
@@ -135,10 +153,10 @@ static void describe_and_close(conn_t* conn) {
            reading,
            uv_has_ref(&conn->any.handle),
            stream->type == UV_NAMED_PIPE && conn->any.pipe.ipc,
-           !(fcntl(fd, F_GETFL) & O_NONBLOCK),
+           is_blocking(fd),
            option(fd, IPPROTO_TCP, TCP_NODELAY),
            option(fd, SOL_SOCKET, SO_KEEPALIVE),
-           option(fd, IPPROTO_TCP, TCP_KEEPIDLE));
+           option(fd, IPPROTO_TCP, KEEP_ALIVE_DELAY));
   uv_close(&conn->any.handle, note_closed);
 }
 
@@ -157,15 +175,17 @@ static void move_on(uv_stream_t* stream, int status) {
 static void compare(int transport, int state) {
   conn_t conns[2] = {{.moves_left = 0}, {.moves_left = 2}};
 
+#if HAS_SIGNALS
   REQUIRE(signal(SIGPIPE, SIG_IGN) != SIG_ERR);
+#endif
   fixture_start((uvs_options_t){.threads = 2});
   for (int i = 0; i < COUNT_OF(conns); i++) {
     open_conn(&conns[i], transport);
     enter_state(&conns[i], state);
     move_on(&conns[i].any.stream, 0);
     RUN_UNTIL(conns[i].closed);
-    if (conns[i].peer != -1)
-      REQUIRE_OK(close(conns[i].peer));
+    if (conns[i].peer != NO_PEER)
+      socket_close(conns[i].peer);
   }
   fixture_finish();
   ck_assert_str_eq(conns[1].description, conns[0].description);
@@ -184,11 +204,11 @@ TEST_EACH(the_end_of_file_stays_seen, TRANSPORTS) {
 }
 
 /* A TCP socket that was reset has no peer, so it cannot be moved. */
-TEST(a_failed_read_leaves_it_unreadable) {
+TEST_EACH(a_failed_read_leaves_it_unreadable, MOVES_PIPES) {
   compare(SOCKET_PAIR, RESET);
 }
 
-TEST_EACH(it_stays_blocking, TRANSPORTS) {
+TEST_EACH(it_stays_blocking, (MOVES_PIPES ? TRANSPORTS : 0)) {
   compare(_i, BLOCKING);
 }
 

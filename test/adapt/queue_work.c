@@ -1,6 +1,5 @@
 /* uvs_queue_work() and uvs_cancel_work(). Where _i picks the executor, the same
  * test also runs on libuv's own pool, to show that the two agree. */
-#include <sched.h>
 
 #include <stdlib.h>
 
@@ -26,7 +25,7 @@ static int queue(uvs_executor_t* executor, uv_loop_t* loop, job_t* job) {
 
 /* Either way, an executor of one thread. */
 static uvs_executor_t* start(int on_scheduler) {
-  REQUIRE_OK(uv_os_setenv("UV_THREADPOOL_SIZE", "1"));
+  shrink_libuv_pool();
   fixture_start((uvs_options_t){.threads = 1});
   return on_scheduler ? fx.pool : NULL;
 }
@@ -111,7 +110,7 @@ static int cancel_until_answered(uvs_task_t* task) {
    */
   while (contested.probe.dones == 0) {
     uvs_cancel_req((uv_req_t*) &contested.req);
-    sched_yield();
+    thread_yield();
   }
   return err;
 }

@@ -1,14 +1,13 @@
 /* uvs_stream_move(), over TCP on loopback, a socket pair and a pipe. */
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/eventfd.h>
-#include <sys/resource.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
 #include "support/kinds.h"
 
-enum { TCP, SOCKET_PAIR, PIPE, TRANSPORTS };
+#if HAS_POSIX
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/resource.h>
+#endif
+
+enum { TCP, SOCKET_PAIR, PIPE, TRANSPORTS = MOVES_PIPES ? 3 : 1 };
 
 typedef struct {
   union {
@@ -17,7 +16,7 @@ typedef struct {
     uv_tcp_t tcp;
     uv_pipe_t pipe;
   };
-  int peer; /* the other end, blocking */
+  uv_os_sock_t peer; /* the other end, blocking */
   int status;
   place_t place;
   atomic_int calls;
@@ -26,19 +25,22 @@ typedef struct {
 static link_t conn;
 static uvs_executor_t* target;
 static int descriptors;
+static int peer_closed;
 
 static void open_link(link_t* link, int transport, uv_loop_t* loop) {
-  int fds[2];
+  uv_os_sock_t fds[2] = {0};
 
   if (transport == TCP) {
     connect_over_loopback(fds);
     REQUIRE_OK(uv_tcp_init(loop, &link->tcp));
     REQUIRE_OK(uv_tcp_open(&link->tcp, fds[0]));
   } else {
+#if MOVES_PIPES
     REQUIRE_OK(transport == PIPE ? uv_pipe(fds, 0, 0)
                                  : uv_socketpair(SOCK_STREAM, 0, fds, 0, 0));
     REQUIRE_OK(uv_pipe_init(loop, &link->pipe, transport == SOCKET_PAIR));
     REQUIRE_OK(uv_pipe_open(&link->pipe, fds[0]));
+#endif
   }
   link->peer = fds[1];
   link->handle.data = link;
@@ -59,7 +61,8 @@ static void start(int transport, uvs_options_t options) {
 
 static void finish(int calls) {
   kind_finish();
-  REQUIRE_OK(close(conn.peer));
+  if (!peer_closed)
+    socket_close(conn.peer);
   REQUIRE_EQ(count_descriptors(), descriptors);
   REQUIRE_EQ(conn.calls, calls);
 }
@@ -118,7 +121,7 @@ static void require_refusal(int err, uvs_executor_t* to, uvs_move_cb cb) {
   (void) uv_read_start(&conn.stream, lend_buffer, check_bytes);
   run_host_once();
   REQUIRE_EQ(uvs_stream_move(&conn.stream, to, cb), err);
-  REQUIRE_EQ(write(conn.peer, &byte, 1), 1);
+  socket_write(conn.peer, &byte, 1);
   RUN_UNTIL(received == before + 1);
 }
 
@@ -159,17 +162,19 @@ static void on_arrival(uv_stream_t* stream, int status) {
   REQUIRE_OK(uv_read_start(stream, lend_buffer, read_and_move));
 }
 
-static void send_everything(void* arg) {
+static void send_everything(void* transport) {
   unsigned char bytes[1000];
 
-  (void) arg;
   for (uint64_t sent = 0; sent < TOTAL; sent += sizeof(bytes)) {
     for (size_t i = 0; i < sizeof(bytes); i++)
       bytes[i] = byte_at(sent + i);
-    REQUIRE_EQ(write(conn.peer, bytes, sizeof(bytes)), sizeof(bytes));
+    if (*(int*) transport == TCP)
+      socket_write(conn.peer, bytes, sizeof(bytes));
+    else
+      file_write((uv_file) conn.peer, bytes, sizeof(bytes));
   }
-  /* Ends the stream, and leaves finish() a descriptor to close. */
-  REQUIRE_EQ(dup2(STDERR_FILENO, conn.peer), conn.peer);
+  socket_close(conn.peer);
+  peer_closed = 1;
 }
 
 static void note_thread(void* thread) {
@@ -187,7 +192,7 @@ TEST_EACH(no_byte_or_descriptor_is_lost_over_many_moves, TRANSPORTS) {
   for (int i = 0; i < STOPS; i++)
     call_on(stops[i], note_thread, &stop_threads[i]);
 
-  sender = thread_start(send_everything, NULL);
+  sender = thread_start(send_everything, &_i);
   REQUIRE_OK(uv_read_start(&conn.stream, lend_buffer, read_and_move));
   for (int goal = 0; goal < MOVES; goal += 1000)
     RUN_UNTIL(moves > goal);
@@ -203,19 +208,28 @@ static void on_written(uv_write_t* request, int status) {
   *(int*) request->data = status;
 }
 
+static int is_inherited(uv_os_sock_t socket) {
+#if HAS_POSIX
+  return fcntl(socket, F_GETFD) != FD_CLOEXEC;
+#else
+  DWORD flags;
+
+  REQUIRE(GetHandleInformation((HANDLE) socket, &flags));
+  return (flags & HANDLE_FLAG_INHERIT) != 0;
+#endif
+}
+
 static void reply_and_close(uv_stream_t* stream, int status) {
   uv_buf_t second = uv_buf_init((char[]){"b"}, 1);
-  int fd;
 
   REQUIRE(!uv_has_ref(&conn.handle));
   REQUIRE(stream->type == UV_TCP || conn.pipe.ipc);
-  REQUIRE_OK(uv_fileno(&conn.handle, &fd));
-  REQUIRE_EQ(fcntl(fd, F_GETFD), FD_CLOEXEC);
+  REQUIRE(!is_inherited(socket_of(stream)));
   REQUIRE_EQ(uv_try_write(stream, &second, 1), 1);
   note_and_close(stream, status);
 }
 
-TEST_EACH(finished_writes_and_settings_carry_over, SOCKET_PAIR + 1) {
+TEST_EACH(finished_writes_and_settings_carry_over, 1 + MOVES_PIPES) {
   uv_buf_t first = uv_buf_init((char[]){"a"}, 1);
   int written = 1;
   uv_write_t request = {.data = &written};
@@ -256,10 +270,11 @@ TEST(the_old_loop_needs_no_scheduler) {
   REQUIRE_OK(uv_loop_close(&loop));
   REQUIRE_EQ(stranger.calls, 1);
   REQUIRE_EQ(stranger.place.index, 0);
-  REQUIRE_OK(close(stranger.peer));
+  socket_close(stranger.peer);
   finish_unmoved();
 }
 
+#if HAS_EPOLL
 static void move_on_read(uv_stream_t* stream,
                          ssize_t size,
                          const uv_buf_t* in) {
@@ -274,13 +289,16 @@ TEST(the_old_loop_stops_polling_it) {
   start(TCP, (uvs_options_t){0});
   block_threads(1);
   REQUIRE_OK(uv_read_start(&conn.stream, lend_buffer, move_on_read));
-  REQUIRE_EQ(write(conn.peer, &byte, 1), 1);
+  socket_write(conn.peer, &byte, 1);
   RUN_UNTIL(received == 1);
-  REQUIRE_EQ(write(conn.peer, &byte, 1), 1);
+  socket_write(conn.peer, &byte, 1);
   old_loop.fd = uv_backend_fd(fx.loop);
   RUN_UNTIL(poll(&old_loop, 1, 5) == 0);
   finish(1);
 }
+#else
+SKIP(the_old_loop_stops_polling_it, HAS_EPOLL)
+#endif
 
 TEST_EACH(a_full_queue_does_not_stop_it, UVS_FULL_DISCARD_OLDEST + 1) {
   probe_t filler = {0};
@@ -361,11 +379,11 @@ TEST(bytes_waiting_to_be_written_make_it_busy) {
   uv_write_t request = {.data = &written};
   static char sink[1 << 16];
 
-  start(SOCKET_PAIR, (uvs_options_t){0});
+  start(MOVES_PIPES ? SOCKET_PAIR : TCP, (uvs_options_t){0});
   REQUIRE_OK(uv_write(&request, &conn.stream, &buffer, 1, on_written));
   require_refusal(UV_EBUSY, target, note_and_close);
   while (written == 1) {
-    (void) recv(conn.peer, sink, sizeof(sink), MSG_DONTWAIT);
+    (void) socket_try_read(conn.peer, sink, sizeof(sink));
     uv_run(fx.loop, UV_RUN_NOWAIT);
   }
   REQUIRE_OK(written);
@@ -374,6 +392,7 @@ TEST(bytes_waiting_to_be_written_make_it_busy) {
   finish(1);
 }
 
+#if MOVES_PIPES
 TEST(a_handle_waiting_to_be_accepted_makes_it_busy) {
   const unsigned char byte = byte_at(0);
   uv_buf_t buffer = uv_buf_init((char*) &byte, 1);
@@ -392,10 +411,30 @@ TEST(a_handle_waiting_to_be_accepted_makes_it_busy) {
 
   uv_close((uv_handle_t*) &sender, NULL);
   uv_close(&sent.handle, NULL);
-  REQUIRE_OK(close(sent.peer));
+  socket_close(sent.peer);
   finish_unmoved();
 }
+#else
+SKIP(a_handle_waiting_to_be_accepted_makes_it_busy, MOVES_PIPES)
 
+TEST(a_pipe_is_refused) {
+  uv_file ends[2];
+  uv_pipe_t pipe;
+
+  start(TCP, (uvs_options_t){0});
+  REQUIRE_OK(uv_pipe(ends, 0, 0));
+  REQUIRE_OK(uv_pipe_init(fx.loop, &pipe, 0));
+  REQUIRE_OK(uv_pipe_open(&pipe, ends[0]));
+  REQUIRE_EQ(uvs_stream_move((uv_stream_t*) &pipe, target, note_and_close),
+             UV_ENOTSUP);
+  REQUIRE(!uv_is_closing((uv_handle_t*) &pipe));
+  uv_close((uv_handle_t*) &pipe, NULL);
+  file_close(ends[1]);
+  finish_unmoved();
+}
+#endif
+
+#if HAS_DESCRIPTOR_LIMIT
 TEST(with_no_descriptor_to_spare_it_is_refused) {
   struct rlimit saved;
   struct rlimit few;
@@ -408,6 +447,9 @@ TEST(with_no_descriptor_to_spare_it_is_refused) {
   REQUIRE_OK(setrlimit(RLIMIT_NOFILE, &saved));
   finish_unmoved();
 }
+#else
+SKIP(with_no_descriptor_to_spare_it_is_refused, HAS_DESCRIPTOR_LIMIT)
+#endif
 
 TEST(a_target_that_is_shutting_down_refuses) {
   start(TCP, (uvs_options_t){0});
@@ -428,7 +470,7 @@ TEST_EACH(an_abort_of_the_target_fails_it_on_the_old_loop, 2) {
   REQUIRE_OK(uvs_sched_abort(fx.sched));
   require_outcome(UV_ECANCELED);
   REQUIRE(on_this_thread(&conn.place));
-  REQUIRE_EQ(read(conn.peer, &byte, 1), 0);
+  REQUIRE_EQ(socket_read(conn.peer, &byte, 1), 0);
   finish(1);
 }
 
@@ -445,7 +487,7 @@ TEST_EACH(closing_either_side_meanwhile_loses_no_callback, 4) {
 
     start(transport, (uvs_options_t){0});
     uv_close(&conn.handle, NULL);
-    REQUIRE_OK(close(conn.peer));
+    socket_close(conn.peer);
     run_host_once();
     options.host = fx.loop;
     REQUIRE_OK(uvs_sched_create(&other, &options));
@@ -461,6 +503,7 @@ TEST_EACH(closing_either_side_meanwhile_loses_no_callback, 4) {
   }
 }
 
+#if HAS_EPOLL
 static uv_poll_t stale;
 static int stale_fd;
 
@@ -472,7 +515,7 @@ static void never_ready(uv_poll_t* poll, int status, int events) {
 
 static void watch_a_descriptor(void* arg) {
   (void) arg;
-  stale_fd = eventfd(0, 0);
+  stale_fd = socket(AF_INET, SOCK_DGRAM, 0);
   REQUIRE_OK(uv_poll_init(uvs_current_loop(), &stale, stale_fd));
   REQUIRE_OK(uv_poll_start(&stale, UV_READABLE, never_ready));
 }
@@ -490,10 +533,13 @@ TEST(a_failure_to_open_is_reported_on_the_old_loop) {
   call_on(target, watch_a_descriptor, NULL);
   REQUIRE_OK(probe_schedule(target, &polled, 20));
   RUN_UNTIL(polled.dones == 1);
-  REQUIRE_OK(close(stale_fd));
+  socket_close(stale_fd);
   REQUIRE_OK(move());
   require_outcome(UV_EEXIST);
   REQUIRE(on_this_thread(&conn.place));
   call_on(target, stop_watching, NULL);
   finish(1);
 }
+#else
+SKIP(a_failure_to_open_is_reported_on_the_old_loop, HAS_EPOLL)
+#endif

@@ -1,12 +1,11 @@
 /* libuv is the specification: each scenario of the script in twins/ must print
  * the same on libuv's pool as in each of the three ways to leave it. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "examples/support/child.h"
-#include "examples/support/site.h"
-#include "support/test.h"
+#include "support/process.h"
+#include "support/system.h"
 
 static const char* const scenarios[] = {"files",
                                         "directories",
@@ -17,23 +16,41 @@ static const char* const scenarios[] = {"files",
                                         "cancel",
                                         "loops"};
 
-/* What the shell command prints in an empty directory, for free(). */
-static char* transcript(const char* command,
-                        const char* script,
-                        const char* scenario,
-                        const char* directory) {
-  const char* const argv[] = {
-      "/bin/sh", "-c", command, script, scenario, directory, NULL};
-  child_t child = child_start(argv, STDIN_FILENO, -1);
-  char* text = NULL;
-  size_t size = 0;
+/* What the script prints in an empty directory, for free(). Where there is a
+ * shell, `command` starts it. */
+static char* transcript(char* command, char* script, int scenario, char* mode) {
+  enum { MOST_BYTES = 1 << 16, TIMEOUT_S = 60, SHELL_ARGS = 4 };
+  char* args[] = {"/bin/sh",
+                  "-c",
+                  command,
+                  "sh",
+                  script,
+                  (char*) scenarios[scenario],
+                  mode,
+                  NULL};
+  char* text = calloc(1, MOST_BYTES);
+  FILE* output = tmpfile();
+  int64_t status;
+  size_t size;
+  uv_fs_t req;
 
-  REQUIRE(getdelim(&text, &size, '\0', child.output) > 0);
-  ck_assert_msg(child_finish(child) == 0,
+  REQUIRE(text != NULL && output != NULL);
+  REQUIRE_OK(uv_fs_realpath(NULL, &req, script, NULL));
+  args[SHELL_ARGS] = req.ptr;
+  enter_temporary_directory();
+  status = run_program(
+      HAS_POSIX ? args : args + SHELL_ARGS, -1, fileno(output), TIMEOUT_S);
+  leave_temporary_directory();
+  uv_fs_req_cleanup(&req);
+
+  rewind(output);
+  size = fread(text, 1, MOST_BYTES - 1, output);
+  fclose(output);
+  ck_assert_msg(status == 0,
                 "%s %s failed: %s",
                 script,
-                scenario,
-                text + (strlen(text) > 2000 ? strlen(text) - 2000 : 0));
+                scenarios[scenario],
+                text + (size > 2000 ? size - 2000 : 0));
   return text;
 }
 
@@ -50,40 +67,38 @@ static void require_same_lines(const char* expected, const char* actual) {
   }
 }
 
-#define ENTER "mkdir \"$2\" && cd \"$2\" && exec "
-#define SCRIPT " $TEST_LAUNCHER \"$0\" \"$1\""
+#define SCRIPT " $TEST_LAUNCHER \"$@\""
 
-static void compare(const char* command, const char* script, int scenario) {
+static void compare(char* command, char* script, int scenario) {
   char* expected;
   char* actual;
 
   /* One thread can be blocked. What io_uring has taken cannot be cancelled. */
-  REQUIRE_OK(setenv("UV_THREADPOOL_SIZE", "1", 1));
-  REQUIRE_OK(setenv("UV_USE_IO_URING", "0", 1));
-  site_create_empty();
-  expected = transcript(ENTER SCRIPT, SCRIPT_PLAIN, scenarios[scenario], "1");
-  actual = transcript(command, script, scenarios[scenario], "2");
-  site_remove();
+  shrink_libuv_pool();
+  REQUIRE_OK(uv_os_setenv("UV_USE_IO_URING", "0"));
+  expected = transcript("exec" SCRIPT, SCRIPT_PLAIN, scenario, NULL);
+  actual = transcript(command, script, scenario, "isolated");
 
-  REQUIRE(strstr(expected, "\nloop closed: ok\n") != NULL);
+  REQUIRE(strstr(expected, "\nloop closed: ok") != NULL);
   require_same_lines(expected, actual);
   free(expected);
   free(actual);
 }
 
 TEST_EACH(one_more_argument, COUNT_OF(scenarios)) {
-  compare(ENTER SCRIPT " isolated", SCRIPT_TWINS, _i);
+  compare("exec" SCRIPT, SCRIPT_TWINS, _i);
 }
 
 TEST_EACH(the_redirect_header, COUNT_OF(scenarios)) {
-  compare(ENTER SCRIPT " isolated", SCRIPT_REDIRECTED, _i);
+  compare("exec" SCRIPT, SCRIPT_REDIRECTED, _i);
 }
 
 #ifdef UVSCHED_RUN
 TEST_EACH(the_launcher, COUNT_OF(scenarios)) {
-  REQUIRE_OK(setenv("RUN", UVSCHED_RUN, 1));
-  compare(ENTER "\"$RUN\" --fs-threads 1 --dns-threads 1" SCRIPT " isolated",
-          SCRIPT_PLAIN,
-          _i);
+  REQUIRE_OK(uv_os_setenv("RUN", UVSCHED_RUN));
+  compare(
+      "exec \"$RUN\" --fs-threads 1 --dns-threads 1" SCRIPT, SCRIPT_PLAIN, _i);
 }
+#else
+SKIP(the_launcher, UVSCHED_BUILD_PRELOAD)
 #endif

@@ -2,12 +2,11 @@
  */
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "support/fixture.h"
 #include "support/interpose.h"
 
-enum { FS, ADDRINFO, NAMEINFO, RANDOM, TWINS };
+enum { FS, LOOKUP, NAMEINFO, RANDOM, TWINS };
 
 static atomic_int answers;
 static int last_status;
@@ -64,7 +63,7 @@ static int submit(int twin, uvs_executor_t* executor, uv_loop_t* loop) {
   switch (twin) {
     case FS:
       return uvs_fs_stat(executor, loop, &fs_req, "/", on_fs);
-    case ADDRINFO:
+    case LOOKUP:
       return uvs_getaddrinfo(
           executor, loop, &lookup, on_addrinfo, "127.0.0.1", NULL, NULL);
     case NAMEINFO:
@@ -151,7 +150,7 @@ TEST_EACH(an_abort_cancels_it_as_libuv_would, TWINS) {
   unblock_threads();
   RUN_UNTIL(answers == 1);
   REQUIRE_EQ(last_status,
-             _i == ADDRINFO || _i == NAMEINFO ? UV_EAI_CANCELED : UV_ECANCELED);
+             _i == LOOKUP || _i == NAMEINFO ? UV_EAI_CANCELED : UV_ECANCELED);
   fixture_finish();
 }
 
@@ -197,11 +196,15 @@ static const uvs_options_t watchful = {.threads = 1,
                                        .watchdog_interval_ms = 2,
                                        .task_timeout_ms = 5};
 
-INTERPOSE(access);
-int interposed_access(const char* path, int mode) {
+INTERPOSE(uv_fs_access);
+int interposed_uv_fs_access(uv_loop_t* loop,
+                            uv_fs_t* req,
+                            const char* path,
+                            int mode,
+                            uv_fs_cb cb) {
   if (strncmp(path, "stuck", strlen("stuck")) == 0)
     latch_wait(&gate);
-  return REAL(access)(path, mode);
+  return REAL(uv_fs_access)(loop, req, path, mode, cb);
 }
 
 TEST(a_slow_file_call_is_reported_with_its_path_as_text) {
@@ -228,18 +231,15 @@ TEST(the_path_goes_with_its_request) {
   fixture_finish();
 }
 
-INTERPOSE(getnameinfo);
-int interposed_getnameinfo(const struct sockaddr* addr,
-                           socklen_t size,
-                           char* host,
-                           socklen_t host_size,
-                           char* service,
-                           socklen_t service_size,
-                           int flags) {
+INTERPOSE(uv_getnameinfo);
+int interposed_uv_getnameinfo(uv_loop_t* loop,
+                              uv_getnameinfo_t* req,
+                              uv_getnameinfo_cb cb,
+                              const struct sockaddr* addr,
+                              int flags) {
   if (naming_is_stuck)
     latch_wait(&gate);
-  return REAL(getnameinfo)(
-      addr, size, host, host_size, service, service_size, flags);
+  return REAL(uv_getnameinfo)(loop, req, cb, addr, flags);
 }
 
 TEST(a_slow_reverse_lookup_is_reported_with_its_address) {
@@ -253,15 +253,17 @@ TEST(a_slow_reverse_lookup_is_reported_with_its_address) {
   fixture_finish();
 }
 
-INTERPOSE(getaddrinfo);
-int interposed_getaddrinfo(const char* node,
-                           const char* service,
-                           const struct addrinfo* hints,
-                           struct addrinfo** list) {
+INTERPOSE(uv_getaddrinfo);
+int interposed_uv_getaddrinfo(uv_loop_t* loop,
+                              uv_getaddrinfo_t* req,
+                              uv_getaddrinfo_cb cb,
+                              const char* node,
+                              const char* service,
+                              const struct addrinfo* hints) {
   if (strcmp(node, "stuck.invalid") != 0)
-    return REAL(getaddrinfo)(node, service, hints, list);
+    return REAL(uv_getaddrinfo)(loop, req, cb, node, service, hints);
   latch_wait(&gate);
-  return EAI_AGAIN;
+  return UV_EAI_AGAIN;
 }
 
 TEST(a_slow_lookup_is_reported_with_its_host) {

@@ -36,7 +36,7 @@ TEST(quantiles_follow_the_ranks_over_several_threads) {
   REQUIRE_EQ(uvs_histogram_count(&histogram), 10000);
   REQUIRE(uvs_histogram_sum_us(&histogram) == 333383335.0);
   for (int i = 0; i < COUNT_OF(quantiles); i++) {
-    uint64_t rank = (uint64_t) (quantiles[i] * 10000);
+    uint64_t rank = (uint64_t) (double) (quantiles[i] * 10000);
 
     expect_near(uvs_histogram_quantile_us(&histogram, quantiles[i]),
                 rank * rank);

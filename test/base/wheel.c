@@ -63,14 +63,14 @@ TEST(a_deadline_is_rounded_up) {
 
 TEST(the_largest_deadline_never_fires_and_delays_no_other) {
   uvs__alarm_t never;
-  uvs__alarm_t near;
+  uvs__alarm_t nearby;
   uvs__alarm_t last;
 
   uvs__wheel_init(&wheel, YEAR);
   add(&never, UINT64_MAX);
   add(&last, UINT64_MAX / TICK * TICK);
-  add(&near, YEAR + TICK);
-  REQUIRE_EQ(sleep_until_fired(&near), YEAR + TICK);
+  add(&nearby, YEAR + TICK);
+  REQUIRE_EQ(sleep_until_fired(&nearby), YEAR + TICK);
   REQUIRE(sleep_until_fired(&last) == last.deadline);
   REQUIRE(uvs__wheel_pop(&wheel, UINT64_MAX) == NULL);
   REQUIRE(uvs__wheel_next(&wheel) == UINT64_MAX);

@@ -246,13 +246,17 @@ static uvs::future<> die_on(uvs::executor pool, bool after_an_await) {
   co_await uvs::resume_on(pool);
   if (after_an_await)
     co_await give(pool, 0);
-  pthread_exit(nullptr);
+  thread_exit();
 }
 
 TEST_EACH(a_thread_may_exit_inside_it, 2) {
   fixture fx;
 
   REQUIRE_EQ(ERROR_OF(result_of(die_on(fx.pool, _i == 1))), UV_ESRCH);
+  /* Elsewhere an exit may unwind nothing, and the frame is then left as it is.
+   */
+  if (!HAS_GLIBC)
+    tracked::alive = 0;
 }
 
 static uvs::future<> keep_context(uvs::executor pool, uint64_t id) {

@@ -1,9 +1,9 @@
 /* What uvsched.hpp offers in C++17. */
-#include <fcntl.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include "support.hpp"
+
+#if HAS_FORK
+#include <sys/wait.h>
+#endif
 
 TEST(a_result_may_be_move_only_and_is_given_once) {
   fixture fx;
@@ -262,11 +262,12 @@ TEST_EACH(a_destroyed_scheduler_leaves_no_task_running, 2) {
 
 TEST(a_thread_may_exit_inside_a_function) {
   fixture fx;
-  auto dead = uvs::run(fx.pool, [held = tracked()] { pthread_exit(nullptr); });
+  auto dead = uvs::run(fx.pool, [held = tracked()] { thread_exit(); });
 
   REQUIRE_EQ(ERROR_OF(result_of(std::move(dead))), UV_ESRCH);
 }
 
+#if HAS_FORK
 TEST(an_exception_from_a_post_terminates_before_it_reaches_c) {
   pid_t child = fork();
   int status;
@@ -285,12 +286,15 @@ TEST(an_exception_from_a_post_terminates_before_it_reaches_c) {
   REQUIRE_EQ(waitpid(child, &status, 0), child);
   REQUIRE_EQ(WEXITSTATUS(status), 3);
 }
+#else
+SKIP(an_exception_from_a_post_terminates_before_it_reaches_c, HAS_FORK)
+#endif
 
 TEST(file_calls_wait_for_their_executor_and_own_their_arguments) {
   fixture fx;
   uvs::unique_executor disk = fx.sched.serial();
   auto blocker = until_cancelled(disk);
-  char pattern[] = "/tmp/uvsched-test-XXXXXX";
+  char pattern[] = "uvsched-test-XXXXXX";
   auto making = uvs::fs::call(disk, uv_fs_mkdtemp, pattern);
 
   pattern[0] = '\0';
@@ -308,7 +312,8 @@ TEST(file_calls_wait_for_their_executor_and_own_their_arguments) {
     REQUIRE_EQ(result_of(file.write("one two")), 7);
     REQUIRE(result_of(file.read(100, 4)) == "two");
   }
-  REQUIRE_EQ(fcntl(descriptor, F_GETFD), -1);
+  uv_fs_t req;
+  REQUIRE_EQ(uv_fs_fstat(nullptr, &req, descriptor, nullptr), UV_EBADF);
   REQUIRE_EQ(result_of(uvs::fs::stat(disk, path)).st_size, 7);
   REQUIRE_EQ(ERROR_OF(result_of(uvs::fs::stat(disk, path + '\0'))), UV_EINVAL);
   result_of(uvs::fs::call(disk, uv_fs_unlink, path.c_str()));

@@ -10,7 +10,7 @@
 #include <vector>
 
 extern "C" {
-#include "support/test.h"
+#include "support/system.h"
 }
 
 using namespace std::chrono_literals;

@@ -1,7 +1,4 @@
 /* A loop of the user's as an executor. */
-#include <pthread.h>
-#include <sched.h>
-
 #include "support/fixture.h"
 
 static uv_loop_t loop;
@@ -123,7 +120,7 @@ static void post_close(void* task) {
 static void stay_awake(uv_idle_t* idle) {
   if (closed.dones == 1)
     uv_close((uv_handle_t*) idle, NULL);
-  sched_yield();
+  thread_yield();
 }
 
 /* The sender may still be inside uv_async_send() when its task runs. */
@@ -177,6 +174,7 @@ TEST(misuse_is_refused) {
   REQUIRE_EQ(closed.dones, 0);
 }
 
+#if HAS_POSIX
 static void attach_while_cancelled(void* finished) {
   int state;
 
@@ -200,3 +198,6 @@ TEST(attaching_is_no_cancellation_point) {
   run_on_plain_thread(attach_while_cancelled, &finished);
   REQUIRE(finished);
 }
+#else
+SKIP(attaching_is_no_cancellation_point, HAS_POSIX)
+#endif

@@ -1,5 +1,4 @@
 #include <string.h>
-#include <unistd.h>
 
 #include "base/rate.h"
 #include "support/abandon.h"
@@ -304,26 +303,26 @@ TEST(it_holds_file_twins_to_its_concurrency) {
   for (int i = 0; i < READS; i++) {
     uv_buf_t buf = uv_buf_init(&bytes[i], 1);
 
-    REQUIRE_OK(pipe(pipes[i]));
+    REQUIRE_OK(uv_pipe(pipes[i], 0, 0));
     REQUIRE_OK(uvs_fs_read(
         limited, fx.loop, &reqs[i], pipes[i][0], &buf, 1, -1, count_read));
   }
 
   /* The first two block, and the rest could end at once. */
   for (int i = 2; i < READS; i++)
-    REQUIRE_EQ(write(pipes[i][1], "x", 1), 1);
+    file_write(pipes[i][1], "x", 1);
   WAIT_UNTIL(metric("scheduler.executor.started", "disk") >= 2);
   run_host_for(20);
   REQUIRE_EQ(metric("scheduler.executor.started", "disk"), 2);
   REQUIRE_EQ(requests_ended, 0);
 
-  REQUIRE_EQ(write(pipes[0][1], "x", 1), 1);
+  file_write(pipes[0][1], "x", 1);
   RUN_UNTIL(requests_ended == READS - 1);
-  REQUIRE_EQ(write(pipes[1][1], "x", 1), 1);
+  file_write(pipes[1][1], "x", 1);
   RUN_UNTIL(requests_ended == READS);
   for (int i = 0; i < READS; i++) {
-    REQUIRE_OK(close(pipes[i][0]));
-    REQUIRE_OK(close(pipes[i][1]));
+    file_close(pipes[i][0]);
+    file_close(pipes[i][1]);
   }
   finish();
 }

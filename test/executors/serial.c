@@ -1,6 +1,6 @@
 /* Serial executors: one task at a time, in order, on any thread. */
-#include <malloc.h>
 
+#include "support/heap.h"
 #include "support/kinds.h"
 #include "support/race.h"
 
@@ -320,21 +320,20 @@ static void count_close(void* arg, int status) {
   finished++;
 }
 
-/* Under a sanitizer's allocator mallinfo2() sees nothing. */
 TEST(a_hundred_thousand_take_256_bytes_each) {
   static uvs_executor_t* serials[MANY];
   static uvs_task_t posts[MANY];
   size_t before;
 
   fixture_start((uvs_options_t){.threads = 2, .queue_capacity = UVS_OFF});
-  before = mallinfo2().uordblks;
+  before = heap_in_use();
   for (int i = 0; i < MANY; i++) {
     REQUIRE_OK(uvs_serial_create(&serials[i], fx.sched));
     posts[i].data = serials[i];
     REQUIRE_OK(uvs_post(serials[i], &posts[i], count_post));
   }
   WAIT_UNTIL(finished == MANY);
-  REQUIRE((mallinfo2().uordblks - before) / MANY <= 256);
+  REQUIRE((heap_in_use() - before) / MANY <= 256);
 
   for (int i = 0; i < MANY; i++) {
     REQUIRE_OK(uvs_executor_close(serials[i], count_close, NULL));

@@ -143,12 +143,8 @@ static atomic_int lone_runs;
 static uint64_t thief_cpu_ns;
 
 static void note_cpu_time(uvs_task_t* task) {
-  struct timespec time;
-
   (void) task;
-  REQUIRE_OK(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time));
-  thief_cpu_ns = (uint64_t) time.tv_sec * 1000 * NS_PER_MS;
-  thief_cpu_ns += (uint64_t) time.tv_nsec;
+  thief_cpu_ns = thread_cpu_ns();
   lone_runs++;
 }
 

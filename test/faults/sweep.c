@@ -64,7 +64,7 @@ TEST_EACH(every_thread_creation_may_fail, (2 * SETUPS)) {
   sweep(THREADS, UV_EAGAIN, _i);
 }
 
-TEST_EACH(every_descriptor_may_fail, (2 * SETUPS)) {
+TEST_EACH(every_descriptor_may_fail, (HAS_EPOLL ? 2 * SETUPS : 0)) {
   sweep(DESCRIPTORS, UV_EMFILE, _i);
 }
 
@@ -72,7 +72,8 @@ TEST_EACH(every_lock_may_fail, (2 * SETUPS)) {
   sweep(LOCKS, UV_ENOMEM, _i);
 }
 
-TEST_EACH(any_limit_on_descriptors_is_survived, SETUPS) {
+TEST_EACH(any_limit_on_descriptors_is_survived,
+          (HAS_DESCRIPTOR_LIMIT ? SETUPS : 0)) {
   int shortfalls;
   int spare = 0;
 
@@ -90,7 +91,8 @@ TEST_EACH(any_limit_on_descriptors_is_survived, SETUPS) {
 }
 
 /* libuv would abort here. Each number needs a process that has had no loop. */
-TEST_EACH(the_first_loop_of_a_process_may_lack_descriptors, (3 * 6)) {
+TEST_EACH(the_first_loop_of_a_process_may_lack_descriptors,
+          (HAS_DESCRIPTOR_LIMIT ? 3 * 6 : 0)) {
   static const uint32_t flags[] = {
       0, UVS_LAZY_START, UVS_LAZY_START | UVS_OWN_HOST};
   uvs_options_t options = {.flags = flags[_i % 3]};
@@ -103,7 +105,8 @@ TEST_EACH(the_first_loop_of_a_process_may_lack_descriptors, (3 * 6)) {
   REQUIRE_EQ(count_descriptors(), before);
 }
 
-TEST(the_shared_scheduler_can_be_had_after_a_shortage) {
+TEST_EACH(the_shared_scheduler_can_be_had_after_a_shortage,
+          HAS_DESCRIPTOR_LIMIT) {
   uvs_sched_t* sched = NULL;
 
   limit_descriptors(0);
@@ -123,7 +126,8 @@ static int stop(uvs_cycle_t* cycle, void* data) {
   return UVS_CYCLE_STOP;
 }
 
-TEST_EACH(a_service_may_lack_descriptors_for_the_default_loop, 6) {
+TEST_EACH(a_service_may_lack_descriptors_for_the_default_loop,
+          (HAS_DESCRIPTOR_LIMIT ? 6 : 0)) {
   uvs_service_options_t options = {.cycle = stop};
   uvs_service_t* service;
 

@@ -1,8 +1,6 @@
 /* Threads that end in one callback while the library owes others. */
 #include "support/deaths.h"
 
-#include <pthread.h>
-
 #include "support/services.h"
 
 enum { SEVERAL = 3 };
@@ -34,7 +32,7 @@ static void release_promise(void* promise) {
 }
 
 /* As in an interpreter that is shutting down, and ends each thread it sees. */
-TEST(each_continuation_may_end_the_same_thread) {
+TEST_EACH(each_continuation_may_end_the_same_thread, MAY_EXIT_TWICE) {
   pair_t pair = pair_create();
 
   fixture_start((uvs_options_t){.threads = 1});
@@ -83,7 +81,7 @@ static void die_in_error(int status, int consumer, void* data) {
   die();
 }
 
-TEST(each_hook_may_end_the_same_thread) {
+TEST_EACH(each_hook_may_end_the_same_thread, MAY_EXIT_TWICE) {
   create_queue((uvs_service_options_t){.cycle = stop_and_fail,
                                        .on_error = die_in_error,
                                        .on_drop = die_in_drop});
@@ -106,7 +104,8 @@ static void destroy_service(void* arg) {
   uvs_service_destroy(sv.service);
 }
 
-TEST_EACH(a_stop_before_the_start_still_hands_each_item_back, 2) {
+TEST_EACH(a_stop_before_the_start_still_hands_each_item_back,
+          (MAY_EXIT_TWICE ? 2 : 0)) {
   create_queue(
       (uvs_service_options_t){.cycle = sleep_forever, .on_drop = die_in_drop});
   run_on_plain_thread(_i == 0 ? stop_service : destroy_service, NULL);
@@ -121,7 +120,8 @@ static void push_one_too_many(void* job) {
 }
 
 /* AddressSanitizer would report the service as leaked. */
-TEST(a_push_that_ends_in_the_drop_hook_lets_go_of_the_service) {
+TEST_EACH(a_push_that_ends_in_the_drop_hook_lets_go_of_the_service,
+          MAY_EXIT_TWICE) {
   job_t extra = {0};
 
   create_queue((uvs_service_options_t){.cycle = sleep_forever,
@@ -158,6 +158,7 @@ TEST(one_who_waits_for_room_keeps_no_other_waiting_nor_the_run_from_ending) {
   service_finish();
 }
 
+#if HAS_CANCEL
 /* As close() or fclose() would. */
 static void free_with_a_cancellation_point(void* value) {
   pthread_testcancel();
@@ -176,7 +177,7 @@ static void meet_the_cancel(uvs_task_t* task) {
   pthread_testcancel();
 }
 
-TEST_EACH(freeing_a_value_is_no_cancellation_point, WAYS_TO_DIE - 1) {
+TEST(freeing_a_value_is_no_cancellation_point) {
   pair_t pair = pair_create();
   atomic_int value = 0;
   uvs_task_t task = {0};
@@ -199,3 +200,6 @@ TEST_EACH(freeing_a_value_is_no_cancellation_point, WAYS_TO_DIE - 1) {
   RUN_UNTIL(fixture_stats().threads_restarted == 1);
   fixture_finish();
 }
+#else
+SKIP(freeing_a_value_is_no_cancellation_point, HAS_CANCEL)
+#endif

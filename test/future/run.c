@@ -1,4 +1,3 @@
-#include <pthread.h>
 
 #include "support/futures.h"
 
@@ -125,7 +124,7 @@ TEST(fails_as_its_task_does) {
 
 static int die(uvs_future_t* self, void* arg) {
   uvs_future_set_value(self, arg, count_free);
-  pthread_exit(NULL);
+  thread_exit();
 }
 
 TEST(fails_when_its_thread_dies) {

@@ -1,4 +1,3 @@
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -570,7 +569,7 @@ static int die(uvs_future_t* self, uvs_future_t* source, void* arg) {
   (void) self;
   (void) source;
   (void) arg;
-  pthread_exit(NULL);
+  thread_exit();
 }
 
 TEST_EACH(one_that_ends_its_thread_fails_and_the_others_go_on, 4) {

@@ -1,5 +1,4 @@
 /* uvs_cancel() and uvs_cancelled(). */
-#include <sched.h>
 #include <stdlib.h>
 
 #include "support/fixture.h"
@@ -178,7 +177,7 @@ static int advance_front(uvs_task_t* task) {
   runner->works++;
   /* On one CPU, a cancel meets a running task only if that gives way. */
   if (!race_both_won(&race))
-    sched_yield();
+    thread_yield();
   front = (int) (runner - runners) + 1;
   return 0;
 }
@@ -193,7 +192,7 @@ static void chase_front(int* errors) {
     next += 2;
     for (int spins = 0; next < RUNNERS && front < next; spins++)
       if (spins > 2000)
-        sched_yield();
+        thread_yield();
     if (front > next)
       next = front;
   }

@@ -1,7 +1,7 @@
 /* UVS_COARSE_TIMERS. The library's clock is an hour ahead of the loops' cached
  * time here, as if a callback had run for that long. */
-#include <time.h>
 
+#include "support/interpose.h"
 #include "support/kinds.h"
 
 enum { HOUR_MS = 3600 * 1000 };
@@ -9,12 +9,9 @@ enum { HOUR_MS = 3600 * 1000 };
 static _Thread_local uint64_t ahead_ms;
 static probe_t timer;
 
-uint64_t uv_hrtime(void) {
-  struct timespec now;
-
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return ((uint64_t) now.tv_sec * 1000 + ahead_ms) * NS_PER_MS +
-         (uint64_t) now.tv_nsec;
+INTERPOSE(uv_hrtime);
+uint64_t interposed_uv_hrtime(void) {
+  return REAL(uv_hrtime)() + ahead_ms * NS_PER_MS;
 }
 
 static void set_late(void* unused) {

@@ -218,15 +218,15 @@ TEST_EACH(no_run_follows_a_cancel, (PRIVATE_KINDS * MODES)) {
 }
 
 TEST_EACH(the_largest_period_saturates, (2 * MODES)) {
-  probe_t near = {0};
+  probe_t nearby = {0};
 
   start(ON_POOL);
   REQUIRE_OK(repeat(probe_work,
                     _i < MODES ? UINT64_MAX : UINT64_MAX / NS_PER_MS,
                     _i % MODES));
   WAIT_UNTIL(series.works > 0 && fixture_stats().timers == 1);
-  REQUIRE_OK(probe_schedule(executor, &near, 10));
-  RUN_UNTIL(near.dones == 1);
+  REQUIRE_OK(probe_schedule(executor, &nearby, 10));
+  RUN_UNTIL(nearby.dones == 1);
   REQUIRE_OK(uvs_cancel(&series.task));
   finish_with(UV_ECANCELED);
   REQUIRE_EQ(series.works, 1);

@@ -90,7 +90,7 @@ TEST(a_stuck_global_pool_holds_up_nothing) {
   latch_t gate = {0};
   uv_work_t req = {.data = &gate};
 
-  REQUIRE_OK(uv_os_setenv("UV_THREADPOOL_SIZE", "1"));
+  shrink_libuv_pool();
   fixture_start((uvs_options_t){0});
   REQUIRE_OK(uv_queue_work(fx.loop, &req, block_global_pool, NULL));
   REQUIRE_OK(probe_submit(fx.pool, &child));

@@ -114,17 +114,17 @@ TEST_EACH(moves_later, KINDS) {
 }
 
 TEST_EACH(a_new_earliest_timer_shortens_the_sleep, KINDS) {
-  probe_t far = {0};
+  probe_t distant = {0};
   uint64_t set_at;
 
   start(_i, (uvs_options_t){.threads = 2});
-  REQUIRE_OK(probe_schedule(executor, &far, HOUR_MS));
+  REQUIRE_OK(probe_schedule(executor, &distant, HOUR_MS));
   run_host_for(10);
   set_at = uv_hrtime();
   run_on_plain_thread(set_soon, NULL);
   require_fired(&timer, set_at, 10);
-  REQUIRE_OK(uvs_cancel(&far.task));
-  require_cancelled(&far);
+  REQUIRE_OK(uvs_cancel(&distant.task));
+  require_cancelled(&distant);
   kind_finish();
 }
 
@@ -224,21 +224,21 @@ TEST_EACH(the_largest_delays_saturate, KINDS) {
                                     UINT64_MAX / NS_PER_MS + 1,
                                     UINT64_MAX / NS_PER_MS,
                                     UINT64_C(1) << 32};
-  probe_t far[COUNT_OF(delays)][2] = {0};
+  probe_t distant[COUNT_OF(delays)][2] = {0};
 
   start(_i, (uvs_options_t){.threads = 2});
   for (int i = 0; i < COUNT_OF(delays); i++) {
-    REQUIRE_OK(probe_schedule(executor, &far[i][0], delays[i]));
-    REQUIRE_OK(probe_schedule(executor, &far[i][1], HOUR_MS));
-    REQUIRE_OK(uvs_reschedule(&far[i][1].task, delays[i]));
+    REQUIRE_OK(probe_schedule(executor, &distant[i][0], delays[i]));
+    REQUIRE_OK(probe_schedule(executor, &distant[i][1], HOUR_MS));
+    REQUIRE_OK(uvs_reschedule(&distant[i][1].task, delays[i]));
   }
   set_soon(NULL);
   require_fired(&timer, 0, 0);
 
   for (int i = 0; i < COUNT_OF(delays); i++) {
     for (int j = 0; j < 2; j++) {
-      REQUIRE_OK(uvs_cancel(&far[i][j].task));
-      require_cancelled(&far[i][j]);
+      REQUIRE_OK(uvs_cancel(&distant[i][j].task));
+      require_cancelled(&distant[i][j]);
     }
   }
   kind_finish();
@@ -379,19 +379,19 @@ TEST_EACH(waiting_timers_take_no_room_and_due_ones_are_never_refused,
 
 TEST_EACH(cancel_and_abort_deliver_with_every_thread_stuck, PRIVATE_KINDS) {
   probe_t due = {0};
-  probe_t far = {0};
+  probe_t distant = {0};
 
   start(_i, (uvs_options_t){.threads = 2, .flags = UVS_FINISH_DELAYED});
   block_threads(2);
   REQUIRE_OK(probe_schedule(executor, &timer, HOUR_MS));
-  REQUIRE_OK(probe_schedule(executor, &far, HOUR_MS));
+  REQUIRE_OK(probe_schedule(executor, &distant, HOUR_MS));
   REQUIRE_OK(probe_schedule(executor, &due, 1));
   cancel(NULL);
   require_cancelled(&timer);
 
   run_host_for(5);
   REQUIRE_OK(uvs_sched_abort(fx.sched));
-  require_cancelled(&far);
+  require_cancelled(&distant);
   require_cancelled(&due);
   REQUIRE_EQ(fixture_stats().cancelled, 3);
   REQUIRE_EQ(fixture_stats().timers, 0);

@@ -1,17 +1,37 @@
 /* Sockets, pipes and terminals behave on a private loop as on a plain one. The
  * test's thread is the peer, and sends one thing at a time. */
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/socket.h>
-#include <termios.h>
-#include <unistd.h>
 
 #include "support/script.h"
+
+#if HAS_POSIX
+#include <fcntl.h>
+#include <termios.h>
+#else
+#define SHUT_WR SD_SEND
+#endif
 
 static union uv_any_handle conn;
 static uv_tcp_t listener;
 static struct sockaddr_in address;
-static int peer;
+static uv_os_sock_t peer;
+
+/* A terminal is no socket, and Windows has only sockets here. */
+static void write_as_peer(char byte) {
+#if HAS_POSIX
+  file_write(peer, &byte, 1);
+#else
+  socket_write(peer, &byte, 1);
+#endif
+}
+
+static int read_as_peer(char* byte) {
+#if HAS_POSIX
+  return file_read(peer, byte, 1);
+#else
+  return socket_read(peer, byte, 1);
+#endif
+}
 
 static struct sockaddr* any_port(void) {
   REQUIRE_OK(uv_ip4_addr("127.0.0.1", 0, &address));
@@ -20,15 +40,13 @@ static struct sockaddr* any_port(void) {
 
 static void note_address(void* handle) {
   socklen_t size = sizeof(address);
-  int fd;
 
-  REQUIRE_OK(uv_fileno(handle, &fd));
-  REQUIRE_OK(getsockname(fd, (struct sockaddr*) &address, &size));
+  REQUIRE_OK(
+      getsockname(socket_of(handle), (struct sockaddr*) &address, &size));
 }
 
 static void connect_peer(int type) {
   peer = socket(AF_INET, type, 0);
-  REQUIRE(peer >= 0);
   REQUIRE_OK(connect(peer, (struct sockaddr*) &address, sizeof(address)));
 }
 
@@ -43,9 +61,9 @@ static void lend_buffer(uv_handle_t* handle, size_t size, uv_buf_t* buffer) {
 static void exchange(char byte, const char* last_entry) {
   char echo;
 
-  REQUIRE_EQ(write(peer, &byte, 1), 1);
+  write_as_peer(byte);
   script_await(last_entry);
-  REQUIRE_EQ(read(peer, &echo, 1), 1);
+  REQUIRE_EQ(read_as_peer(&echo), 1);
   REQUIRE_EQ(echo, byte);
 }
 
@@ -89,8 +107,8 @@ static void talk_and_hang_up(void) {
   exchange('a', "written 0");
   exchange('b', "written 0");
   REQUIRE_OK(shutdown(peer, SHUT_WR));
-  REQUIRE_EQ(read(peer, &byte, 1), 0);
-  REQUIRE_OK(close(peer));
+  REQUIRE_EQ(read_as_peer(&byte), 0);
+  socket_close(peer);
 }
 
 static void on_connection(uv_stream_t* server, int status) {
@@ -119,7 +137,7 @@ TEST_EACH(a_tcp_server, SCRIPT_STARTS) {
                  _i);
 }
 
-static int peer_listener;
+static uv_os_sock_t peer_listener;
 
 static void on_connected(uv_connect_t* req, int status) {
   (void) req;
@@ -144,15 +162,18 @@ static void be_the_server(void) {
 TEST_EACH(a_tcp_client, SCRIPT_STARTS) {
   socklen_t size = sizeof(address);
 
+  /* On Windows, this also starts Winsock. */
+  REQUIRE(uv_default_loop() != NULL);
   peer_listener = socket(AF_INET, SOCK_STREAM, 0);
   REQUIRE_OK(bind(peer_listener, any_port(), size));
   REQUIRE_OK(listen(peer_listener, 1));
   REQUIRE_OK(getsockname(peer_listener, (struct sockaddr*) &address, &size));
   script_compare((script_t){.set_up = start_client, .drive = be_the_server},
                  _i);
-  REQUIRE_OK(close(peer_listener));
+  socket_close(peer_listener);
 }
 
+#if HAS_LOCAL_SOCKETS
 static void start_pipe(uv_loop_t* loop) {
   int fds[2];
 
@@ -167,15 +188,17 @@ TEST_EACH(a_pipe, SCRIPT_STARTS) {
   script_compare((script_t){.set_up = start_pipe, .drive = talk_and_hang_up},
                  _i);
 }
+#else
+SKIP(a_pipe, HAS_LOCAL_SOCKETS)
+#endif
 
+#if HAS_TERMINALS
 static void start_terminal(uv_loop_t* loop) {
   struct termios mode;
-  char path[64];
   int used;
   int fd;
 
-  REQUIRE_OK(ptsname_r(peer, path, sizeof(path)));
-  fd = open(path, O_RDWR | O_NOCTTY);
+  fd = open(ptsname(peer), O_RDWR | O_NOCTTY);
   REQUIRE_OK(tcgetattr(fd, &mode));
   cfmakeraw(&mode);
   REQUIRE_OK(tcsetattr(fd, TCSANOW, &mode));
@@ -191,7 +214,7 @@ static void start_terminal(uv_loop_t* loop) {
 static void type_and_quit(void) {
   exchange('a', "written 0");
   exchange('b', "written 0");
-  REQUIRE_EQ(write(peer, "q", 1), 1);
+  write_as_peer('q');
 }
 
 static int pseudo_terminals_exist(void) {
@@ -204,8 +227,11 @@ TEST_EACH(a_terminal, (pseudo_terminals_exist() ? SCRIPT_STARTS : 0)) {
   REQUIRE_OK(unlockpt(peer));
   script_compare((script_t){.set_up = start_terminal, .drive = type_and_quit},
                  _i);
-  REQUIRE_OK(close(peer));
+  socket_close(peer);
 }
+#else
+SKIP(a_terminal, HAS_TERMINALS)
+#endif
 
 /* ---- Datagrams ---- */
 
@@ -247,8 +273,8 @@ static void send_datagrams(void) {
   connect_peer(SOCK_DGRAM);
   exchange('a', "sent 0");
   exchange('b', "sent 0");
-  REQUIRE_EQ(write(peer, "q", 1), 1);
-  REQUIRE_OK(close(peer));
+  write_as_peer('q');
+  socket_close(peer);
 }
 
 TEST_EACH(a_udp_socket, SCRIPT_STARTS) {

@@ -1,15 +1,12 @@
 /* Descriptors, signals, processes, files and requests to libuv's global pool
  * behave on a private loop as on a plain one. */
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "support/script.h"
 
 static union uv_any_handle watcher;
-static int fds[2];
 static int calls;
 
 static void close_at_second_call(void) {
@@ -17,14 +14,9 @@ static void close_at_second_call(void) {
     script_close_last(&watcher);
 }
 
-static void compare_with_pipe(script_t script, int start) {
-  REQUIRE_OK(uv_pipe(fds, 0, 0));
-  script_compare(script, start);
-  REQUIRE_OK(close(fds[0]));
-  REQUIRE_OK(close(fds[1]));
-}
-
 /* ---- A descriptor ---- */
+
+static uv_os_sock_t sockets[2];
 
 static void on_readable(uv_poll_t* handle, int status, int events) {
   char byte;
@@ -32,28 +24,32 @@ static void on_readable(uv_poll_t* handle, int status, int events) {
   (void) handle;
   REQUIRE_OK(status);
   REQUIRE_EQ(events, UV_READABLE);
-  REQUIRE_EQ(read(fds[0], &byte, 1), 1);
+  REQUIRE_EQ(socket_read(sockets[0], &byte, 1), 1);
   script_log("readable %c", byte);
   close_at_second_call();
 }
 
 static void start_poll(uv_loop_t* loop) {
-  REQUIRE_OK(uv_poll_init(loop, &watcher.poll, fds[0]));
+  REQUIRE_OK(uv_poll_init_socket(loop, &watcher.poll, sockets[0]));
   REQUIRE_OK(uv_poll_start(&watcher.poll, UV_READABLE, on_readable));
 }
 
 static void write_twice(void) {
-  REQUIRE_EQ(write(fds[1], "a", 1), 1);
+  socket_write(sockets[1], "a", 1);
   script_await("readable a");
-  REQUIRE_EQ(write(fds[1], "b", 1), 1);
+  socket_write(sockets[1], "b", 1);
 }
 
 TEST_EACH(a_polled_descriptor, SCRIPT_STARTS) {
-  compare_with_pipe((script_t){.set_up = start_poll, .drive = write_twice}, _i);
+  /* On Windows, this also starts Winsock. */
+  REQUIRE(uv_default_loop() != NULL);
+  REQUIRE_OK(uv_socketpair(SOCK_STREAM, 0, sockets, 0, 0));
+  script_compare((script_t){.set_up = start_poll, .drive = write_twice}, _i);
 }
 
 /* ---- A signal ---- */
 
+#if HAS_SIGNALS
 static void on_signal(uv_signal_t* handle, int number) {
   (void) handle;
   REQUIRE_EQ(number, SIGUSR1);
@@ -75,8 +71,13 @@ static void raise_twice(void) {
 TEST_EACH(a_signal, SCRIPT_STARTS) {
   script_compare((script_t){.set_up = start_signal, .drive = raise_twice}, _i);
 }
+#else
+SKIP(a_signal, HAS_SIGNALS)
+#endif
 
 /* ---- A process ---- */
+
+static uv_file fds[2];
 
 static void on_process_exit(uv_process_t* process, int64_t code, int number) {
   script_log("exit %d, signal %d", (int) code, number);
@@ -85,9 +86,13 @@ static void on_process_exit(uv_process_t* process, int64_t code, int number) {
 
 /* The signal ends the shell unless it inherited a mask that blocks it. */
 static void start_process(uv_loop_t* loop) {
-  char* args[] = {"sh", "-c", "read line; kill -TERM $$; exit 3", NULL};
+#if HAS_POSIX
+  char* args[] = {"/bin/sh", "-c", "read line; kill -TERM $$; exit 3", NULL};
+#else
+  char* args[] = {"cmd", "/c", "set /p line=& exit 3", NULL};
+#endif
   uv_stdio_container_t input = {.flags = UV_INHERIT_FD, .data.fd = fds[0]};
-  const uv_process_options_t options = {.file = "/bin/sh",
+  const uv_process_options_t options = {.file = args[0],
                                         .args = args,
                                         .stdio = &input,
                                         .stdio_count = 1,
@@ -97,24 +102,34 @@ static void start_process(uv_loop_t* loop) {
 }
 
 static void write_line(void) {
-  REQUIRE_EQ(write(fds[1], "\n", 1), 1);
+  file_write(fds[1], "\n", 1);
 }
 
 TEST_EACH(a_child_process, SCRIPT_STARTS) {
-  compare_with_pipe((script_t){.set_up = start_process, .drive = write_line},
-                    _i);
+  REQUIRE_OK(uv_pipe(fds, 0, 0));
+  script_compare((script_t){.set_up = start_process, .drive = write_line}, _i);
 }
 
 /* ---- Files ---- */
 
-static char directory[] = "/tmp/uvsched-test-XXXXXX";
-static char path[64];
-
 static void compare_in_directory(script_t script, int start) {
-  REQUIRE(mkdtemp(directory) != NULL);
-  snprintf(path, sizeof(path), "%s/entry", directory);
+  enter_temporary_directory();
   script_compare(script, start);
-  REQUIRE_OK(rmdir(directory));
+  leave_temporary_directory();
+}
+
+static void create_entry(void) {
+  uv_fs_t req;
+
+  REQUIRE_OK(uv_fs_mkdir(NULL, &req, "entry", 0700, NULL));
+  uv_fs_req_cleanup(&req);
+}
+
+static void remove_entry(void) {
+  uv_fs_t req;
+
+  REQUIRE_OK(uv_fs_rmdir(NULL, &req, "entry", NULL));
+  uv_fs_req_cleanup(&req);
 }
 
 static void on_fs_event(uv_fs_event_t* handle,
@@ -130,16 +145,16 @@ static void on_fs_event(uv_fs_event_t* handle,
 
 static void start_fs_event(uv_loop_t* loop) {
   REQUIRE_OK(uv_fs_event_init(loop, &watcher.fs_event));
-  REQUIRE_OK(uv_fs_event_start(&watcher.fs_event, on_fs_event, directory, 0));
+  REQUIRE_OK(uv_fs_event_start(&watcher.fs_event, on_fs_event, ".", 0));
 }
 
 static void create_and_remove(void) {
-  REQUIRE_OK(mkdir(path, 0700));
+  create_entry();
   script_await("entry changed");
-  REQUIRE_OK(rmdir(path));
+  remove_entry();
 }
 
-TEST_EACH(a_watched_directory, SCRIPT_STARTS) {
+TEST_EACH(a_watched_directory, (HAS_FS_EVENTS ? SCRIPT_STARTS : 0)) {
   compare_in_directory(
       (script_t){.set_up = start_fs_event, .drive = create_and_remove}, _i);
 }
@@ -153,19 +168,19 @@ static void on_fs_poll(uv_fs_poll_t* handle,
   (void) now;
   script_log("%s", status == 0 ? "present" : uv_err_name(status));
   if (status == 0) {
-    REQUIRE_OK(rmdir(path));
+    remove_entry();
     script_close_last(&watcher);
   }
 }
 
 static void start_fs_poll(uv_loop_t* loop) {
   REQUIRE_OK(uv_fs_poll_init(loop, &watcher.fs_poll));
-  REQUIRE_OK(uv_fs_poll_start(&watcher.fs_poll, on_fs_poll, path, 2));
+  REQUIRE_OK(uv_fs_poll_start(&watcher.fs_poll, on_fs_poll, "entry", 2));
 }
 
 static void create_when_missed(void) {
   script_await("ENOENT");
-  REQUIRE_OK(mkdir(path, 0700));
+  create_entry();
 }
 
 TEST_EACH(a_polled_path, SCRIPT_STARTS) {

@@ -103,7 +103,7 @@ TEST_EACH(it_succeeds_straight_after_the_last_after_work, 6) {
 
 /* The closed loop's descriptors are the lowest free ones, so these sockets get
  * their numbers, and show a wake-up that is sent to one of them. */
-static int sockets[6][2];
+static uv_os_sock_t sockets[6][2];
 
 static void reuse_descriptors(void) {
   for (int i = 0; i < COUNT_OF(sockets); i++)
@@ -114,7 +114,7 @@ static void require_nothing_written(void) {
   char byte;
 
   for (int i = 0; i < 2 * COUNT_OF(sockets); i++)
-    REQUIRE_EQ(recv(sockets[i / 2][i % 2], &byte, 1, MSG_DONTWAIT), -1);
+    REQUIRE_EQ(socket_try_read(sockets[i / 2][i % 2], &byte, 1), -1);
 }
 
 static int threads_of(uvs_sched_t* of) {

@@ -120,7 +120,8 @@ static void note_and_close(uv_timer_t* handle) {
 }
 
 /* ppoll() would go on to sleep for all that was left before the stop. */
-TEST(a_timer_that_came_due_while_the_process_was_stopped_is_not_put_off) {
+TEST_EACH(a_timer_that_came_due_while_the_process_was_stopped_is_not_put_off,
+          HAS_SIGNALS) {
   uint64_t continued;
 
   fixture_start((uvs_options_t){.threads = 1});

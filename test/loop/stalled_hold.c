@@ -1,6 +1,9 @@
 /* Two threads give an idle loop work at once, and the first stalls just before
  * it has made that loop alive. The loop's pages are read-only, so that is where
  * it faults, and the handler keeps it waiting. */
+#include "support/test.h"
+
+#if HAS_SIGNALS
 #include <signal.h>
 #include <sys/mman.h>
 
@@ -46,3 +49,6 @@ TEST_EACH(the_second_task_keeps_the_loop_alive, 2) {
   REQUIRE(first.works == 1 && second.probe.dones == 1);
   sched_finish_on(loop, sched);
 }
+#else
+SKIP(the_second_task_keeps_the_loop_alive, HAS_SIGNALS)
+#endif

@@ -1,7 +1,6 @@
 /* uv_walk() shows none of the library's handles, so a program may close and
  * free all that it shows. */
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "support/bare_loop.h"
 #include "support/kinds.h"
@@ -155,15 +154,12 @@ static void close_moved(uv_stream_t* stream, int status) {
 TEST(a_moving_stream_shows_nothing_but_itself) {
   uv_loop_t* loop = loop_create();
   uvs_sched_t* sched = sched_create_on(loop, (uvs_options_t){0});
-  uv_pipe_t* stream = malloc(sizeof(*stream));
-  int fds[2];
+  union uv_any_handle* stream = malloc(sizeof(*stream));
+  uv_os_sock_t peer = open_movable_stream(loop, stream);
 
-  REQUIRE_OK(uv_socketpair(SOCK_STREAM, 0, fds, 0, 0));
-  REQUIRE_OK(uv_pipe_init(loop, stream, 0));
-  REQUIRE_OK(uv_pipe_open(stream, fds[0]));
-  REQUIRE_OK(uvs_stream_move(
-      (uv_stream_t*) stream, uvs_worker(sched, 0), close_moved));
+  REQUIRE_OK(
+      uvs_stream_move(&stream->stream, uvs_worker(sched, 0), close_moved));
   REPEAT_UNTIL(freed == 1, walk_and_run(loop, stream));
   sched_finish_on(loop, sched);
-  REQUIRE_OK(close(fds[1]));
+  socket_close(peer);
 }

@@ -1,5 +1,4 @@
 /* The counters count only what they name. */
-#include <unistd.h>
 
 #include "support/kinds.h"
 #include "support/services.h"
@@ -85,19 +84,17 @@ static void close_moved(uv_stream_t* stream, int status) {
 
 TEST(a_moving_stream_is_no_timer) {
   latch_t moved = {0};
-  uv_pipe_t stream = {.data = &moved};
-  int fds[2];
+  union uv_any_handle any = {.handle.data = &moved};
+  uv_os_sock_t peer;
 
   fixture_start((uvs_options_t){.threads = 1});
-  REQUIRE_OK(uv_socketpair(SOCK_STREAM, 0, fds, 0, 0));
-  REQUIRE_OK(uv_pipe_init(fx.loop, &stream, 0));
-  REQUIRE_OK(uv_pipe_open(&stream, fds[0]));
-  REQUIRE_OK(uvs_stream_move(
-      (uv_stream_t*) &stream, uvs_worker(fx.sched, 0), close_moved));
+  peer = open_movable_stream(fx.loop, &any);
+  REQUIRE_OK(
+      uvs_stream_move(&any.stream, uvs_worker(fx.sched, 0), close_moved));
   REQUIRE_EQ(fixture_stats().timers, 0);
   RUN_UNTIL(moved.open);
   fixture_finish();
-  REQUIRE_OK(close(fds[1]));
+  socket_close(peer);
 }
 
 TEST_EACH(a_continuation_that_meets_a_full_queue_is_not_counted,

@@ -25,8 +25,13 @@ static const char* const names[] = {"a\xff",
                                     "a"};
 
 static void require_utf8(const char* text) {
-  REQUIRE(setlocale(LC_CTYPE, "C.UTF-8") != NULL);
+#ifdef _WIN32
+  REQUIRE(
+      MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, text, -1, NULL, 0));
+#else
+  REQUIRE(setlocale(LC_CTYPE, "C.UTF-8") || setlocale(LC_CTYPE, "UTF-8"));
   REQUIRE(mbstowcs(NULL, text, 0) != (size_t) -1);
+#endif
 }
 
 static void require_distinct_and_free(char** texts, int count) {

@@ -1,5 +1,7 @@
 /* Which signals reach the private threads, however they came to be started. */
-#include <pthread.h>
+#include "support/test.h"
+
+#if HAS_SIGNALS
 #include <signal.h>
 
 #include "support/deaths.h"
@@ -135,3 +137,10 @@ TEST(starting_a_thread_lets_in_no_signal_that_the_caller_blocks) {
   REQUIRE_EQ(samples, 1);
   fixture_finish();
 }
+#else
+SKIP(by_default_only_a_profilers_signals_are_let_in, HAS_SIGNALS)
+SKIP(the_flag_keeps_the_mask_of_the_creating_thread, HAS_SIGNALS)
+SKIP(a_profiler_samples_a_running_task, HAS_SIGNALS)
+SKIP(a_sampled_thread_goes_on_serving, HAS_SIGNALS)
+SKIP(starting_a_thread_lets_in_no_signal_that_the_caller_blocks, HAS_SIGNALS)
+#endif

@@ -1,12 +1,8 @@
 /* A private thread's name, stack, nice value and signal mask. */
-#include <linux/capability.h>
-#include <pthread.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include "os/thread.h"
 #include "support/fixture.h"
 
 static int call_on_worker(uint64_t index, uvs_work_cb work, void* data) {
@@ -18,25 +14,30 @@ static int call_on_worker(uint64_t index, uvs_work_cb work, void* data) {
   return probe.status;
 }
 
+enum { NAME_SIZE = 64 };
+
+#define NAMES_HAVE_15_BYTES (HAS_THREAD_NAMES && HAS_LINUX_CALLS)
+
 static int get_name(uvs_task_t* task) {
-  return pthread_getname_np(pthread_self(), task->data, 16);
+  uvs__thread_get_name(task->data, NAME_SIZE);
+  return 0;
 }
 
 static void require_name(uint64_t index, const char* expected) {
-  char name[16];
+  char name[NAME_SIZE];
 
   REQUIRE_OK(call_on_worker(index, get_name, name));
   ck_assert_str_eq(name, expected);
 }
 
-TEST(the_default_name) {
+TEST_EACH(the_default_name, HAS_THREAD_NAMES) {
   fixture_start((uvs_options_t){0});
   require_name(0, "isolated-0");
   require_name(1, "isolated-1");
   fixture_finish();
 }
 
-TEST(a_long_name_is_cut_and_keeps_its_index) {
+TEST_EACH(a_long_name_is_cut_and_keeps_its_index, NAMES_HAVE_15_BYTES) {
   fixture_start(
       (uvs_options_t){.name = "abcdefghijklmnopqrstuvwxyz", .threads = 11});
   require_name(9, "abcdefghijklm-9");
@@ -44,7 +45,7 @@ TEST(a_long_name_is_cut_and_keeps_its_index) {
   fixture_finish();
 }
 
-TEST(a_name_is_not_cut_inside_a_character) {
+TEST_EACH(a_name_is_not_cut_inside_a_character, NAMES_HAVE_15_BYTES) {
   fixture_start((uvs_options_t){.name = "abcdefghijk\xE2\x82\xAC"});
   require_name(0, "abcdefghijk-0");
   fixture_finish();
@@ -58,7 +59,7 @@ TEST(a_name_is_plain_text_and_is_copied) {
   fixture_start(
       (uvs_options_t){.name = name, .threads = 1, .queue_capacity = 1});
   memset(name, 'x', strlen(name));
-  require_name(0, "%s%n-0");
+  require_name(0, HAS_THREAD_NAMES ? "%s%n-0" : "");
   block_threads(1);
   REQUIRE_OK(probe_post(fx.pool, &waiting));
   REQUIRE_EQ(probe_post(fx.pool, &refused), UV_EAGAIN);
@@ -67,14 +68,8 @@ TEST(a_name_is_plain_text_and_is_copied) {
 }
 
 static int get_stack_mib(uvs_task_t* task) {
-  pthread_attr_t attr;
-  size_t size;
-
   (void) task;
-  REQUIRE_OK(pthread_getattr_np(pthread_self(), &attr));
-  REQUIRE_OK(pthread_attr_getstacksize(&attr, &size));
-  pthread_attr_destroy(&attr);
-  return (int) (size >> 20);
+  return (int) (thread_stack_size() >> 20);
 }
 
 TEST_EACH(the_stack_has_the_size_asked_for, 2) {
@@ -97,9 +92,41 @@ TEST(the_smallest_stack_runs_a_loop) {
   REQUIRE_EQ(probe.dones, 1);
 }
 
+#if !HAS_NICE
+TEST(nice_is_refused_by_name) {
+  uvs_options_t options = {.nice = 5, .on_event = record_event};
+  recorded_event_t event;
+  uvs_sched_t* sched;
+
+  REQUIRE_EQ(uvs_sched_create(&sched, &options), UV_EINVAL);
+  event = recorded(UVS_EVENT_BAD_OPTION);
+  REQUIRE(strstr(event.message, "nice is 5") != NULL);
+}
+#elif defined(_WIN32)
+static int get_priority(uvs_task_t* task) {
+  *(int*) task->data = GetThreadPriority(GetCurrentThread());
+  return 0;
+}
+
+TEST_EACH(nice_is_the_priority_of_the_private_threads_alone, 5) {
+  static const int nices[] = {19, 1, 0, -1, -20};
+  int priority;
+
+  fixture_start((uvs_options_t){.nice = nices[_i]});
+  REQUIRE_OK(call_on_worker(0, get_priority, &priority));
+  REQUIRE_EQ(priority, THREAD_PRIORITY_LOWEST + _i);
+  REQUIRE_EQ(GetThreadPriority(GetCurrentThread()), THREAD_PRIORITY_NORMAL);
+  fixture_finish();
+}
+#endif
+
+#if HAS_LINUX_NICE
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
 /* On Linux each thread has a nice value of its own. */
 static int own_nice(void) {
-  return getpriority(PRIO_PROCESS, (id_t) gettid());
+  return getpriority(PRIO_PROCESS, (id_t) own_thread_id());
 }
 
 static int get_nice(uvs_task_t* task) {
@@ -110,7 +137,7 @@ static int get_nice(uvs_task_t* task) {
 TEST_EACH(nice_is_inherited_or_set_on_the_private_threads_alone, 2) {
   int inherited = own_nice() < 18 ? own_nice() + 1 : own_nice();
 
-  REQUIRE_OK(setpriority(PRIO_PROCESS, (id_t) gettid(), inherited));
+  REQUIRE_OK(setpriority(PRIO_PROCESS, (id_t) own_thread_id(), inherited));
   fixture_start((uvs_options_t){.nice = _i ? 19 : 0});
   REQUIRE_EQ(call_on_worker(0, get_nice, NULL), _i ? 19 : inherited);
   REQUIRE_EQ(call_on_worker(1, get_nice, NULL), _i ? 19 : inherited);
@@ -122,17 +149,18 @@ TEST_EACH(nice_is_inherited_or_set_on_the_private_threads_alone, 2) {
  * value. The user stays the same, or LeakSanitizer could not stop them. */
 static void give_up_privileges(void) {
   const struct rlimit none = {0, 0};
-  struct __user_cap_header_struct self = {_LINUX_CAPABILITY_VERSION_3, 0};
-  struct __user_cap_data_struct nothing[_LINUX_CAPABILITY_U32S_3] = {0};
+  /* As in capset(2): version 3 and this thread; two sets of three masks. */
+  uint32_t self[] = {0x20080522, 0};
+  uint32_t nothing[6] = {0};
 
   REQUIRE_OK(setrlimit(RLIMIT_NICE, &none));
-  REQUIRE_EQ(syscall(SYS_capset, &self, nothing), 0);
+  REQUIRE_EQ(syscall(SYS_capset, self, nothing), 0);
 }
 
 /* As under nice(1), or when a nicer thread's task is the first to need it. */
 TEST_EACH(a_thread_that_is_born_nicer_than_asked_stays_so, 2) {
   give_up_privileges();
-  REQUIRE_OK(setpriority(PRIO_PROCESS, (id_t) gettid(), 19));
+  REQUIRE_OK(setpriority(PRIO_PROCESS, (id_t) own_thread_id(), 19));
   fixture_start((uvs_options_t){.nice = 5, .flags = _i ? UVS_LAZY_START : 0});
   REQUIRE_EQ(call_on_worker(0, get_nice, NULL), 19);
   fixture_finish();
@@ -143,7 +171,7 @@ TEST(a_negative_nice_needs_the_privilege) {
   uvs_sched_t* sched;
 
   give_up_privileges();
-  REQUIRE_OK(setpriority(PRIO_PROCESS, (id_t) gettid(), 19));
+  REQUIRE_OK(setpriority(PRIO_PROCESS, (id_t) own_thread_id(), 19));
   REQUIRE_EQ(uvs_sched_create(&sched, &options), UV_EACCES);
 }
 
@@ -181,7 +209,15 @@ TEST(a_niced_thread_does_not_nice_the_global_pool) {
   fixture_finish();
   REQUIRE_EQ(nice, own_nice());
 }
+#else
+SKIP(nice_is_inherited_or_set_on_the_private_threads_alone, HAS_LINUX_NICE)
+SKIP(a_thread_that_is_born_nicer_than_asked_stays_so, HAS_LINUX_NICE)
+SKIP(a_negative_nice_needs_the_privilege, HAS_LINUX_NICE)
+SKIP(a_nice_value_that_is_not_allowed_fails_the_creation, HAS_LINUX_NICE)
+SKIP(a_niced_thread_does_not_nice_the_global_pool, HAS_LINUX_NICE)
+#endif
 
+#if HAS_SIGNALS
 static int is_blocked(int number) {
   sigset_t mask;
 
@@ -234,3 +270,7 @@ TEST(a_write_to_a_closed_peer_is_an_error_and_not_the_end) {
   REQUIRE_EQ(call_on_worker(0, write_to_closed_pipe, &byte), UV_EPIPE);
   fixture_finish();
 }
+#else
+SKIP(asynchronous_signals_are_blocked_on_the_private_threads_alone, HAS_SIGNALS)
+SKIP(a_write_to_a_closed_peer_is_an_error_and_not_the_end, HAS_SIGNALS)
+#endif

@@ -1,8 +1,6 @@
 /* A thread that dies in a callback of a task, under each restart policy. */
 
-#include <pthread.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "support/deaths.h"
 #include "support/kinds.h"
@@ -163,7 +161,7 @@ TEST_EACH(in_the_close_callback_of_a_serial_executor, WAYS_TO_DIE) {
   REQUIRE_EQ(calls, 1);
 }
 
-#if WAYS_TO_DIE > 1
+#if HAS_CANCEL
 static int block_for_ever(uvs_task_t* task) {
   probe_work(task);
   pause();
@@ -229,6 +227,10 @@ TEST(create_and_destroy_are_no_cancellation_points) {
   run_on_plain_thread(create_and_destroy, &finished);
   REQUIRE(finished);
 }
+#else
+SKIP(another_thread_can_cancel_a_blocked_task, HAS_CANCEL)
+SKIP(a_cancel_waits_for_a_cancellation_point_of_the_users, HAS_CANCEL)
+SKIP(create_and_destroy_are_no_cancellation_points, HAS_CANCEL)
 #endif
 
 static void run_on_the_caller(void* probe) {

@@ -1,7 +1,4 @@
 /* Slots whose thread is not replaced, and a pool with no thread left. */
-
-#include <pthread.h>
-
 #include "support/deaths.h"
 #include "support/kinds.h"
 
@@ -101,11 +98,9 @@ static void use_the_requests_loop(uv_work_t* req, int status) {
 
 static int make_request_and_die(uvs_task_t* task) {
   uv_loop_t* loop = uvs_current_loop();
-  pthread_key_t key;
 
   (void) task;
-  REQUIRE_OK(pthread_key_create(&key, note_end));
-  REQUIRE_OK(pthread_setspecific(key, &key));
+  at_thread_exit(note_end, NULL);
   loop->data = &answers;
   REQUIRE_OK(uvs_queue_work(uvs_worker(fx.sched, 1),
                             loop,

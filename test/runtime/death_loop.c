@@ -1,7 +1,6 @@
 /* What a thread's death does to its loop: in a task, a libuv callback or a
  * hook. */
 
-#include <pthread.h>
 #include <string.h>
 
 #include "support/deaths.h"
@@ -133,6 +132,7 @@ TEST(a_successor_that_dies_in_its_first_pass_is_replaced_too) {
   fixture_finish();
 }
 
+#if HAS_CANCEL
 static void cancel_self(uv_timer_t* timer) {
   pthread_cancel(pthread_self());
   pthread_testcancel();
@@ -152,8 +152,7 @@ static int reach_cancellation_point(uvs_task_t* task) {
   return 0;
 }
 
-TEST_EACH(a_cancel_spares_a_libuv_callback_and_takes_the_next_task,
-          WAYS_TO_DIE - 1) {
+TEST(a_cancel_spares_a_libuv_callback_and_takes_the_next_task) {
   probe_t probe = {0};
 
   start_one_thread(UVS_RESTART_ALWAYS);
@@ -165,6 +164,9 @@ TEST_EACH(a_cancel_spares_a_libuv_callback_and_takes_the_next_task,
   REQUIRE_EQ(probe.status, UV_ESRCH);
   REQUIRE(strstr(recorded(UVS_EVENT_THREAD_RESTARTED).message, "intact"));
 }
+#else
+SKIP(a_cancel_spares_a_libuv_callback_and_takes_the_next_task, HAS_CANCEL)
+#endif
 
 static int die_at_start(uv_loop_t* loop, int index, void* lives) {
   count_start(loop, index, NULL);
@@ -276,8 +278,6 @@ TEST(a_scheduler_left_open_on_a_private_loop_does_not_hold_its_thread) {
   REQUIRE_OK(uvs_sched_wait(nested, DEADLINE_MS));
 }
 
-static pthread_key_t key;
-
 static void read_stats(void* sched) {
   uint64_t start = uv_hrtime();
   uvs_stats_t stats;
@@ -289,11 +289,10 @@ static void read_stats(void* sched) {
 }
 
 static void set_key(void* sched) {
-  REQUIRE_OK(pthread_setspecific(key, sched));
+  at_thread_exit(read_stats, sched);
 }
 
 TEST(a_thread_local_destructor_may_use_the_scheduler) {
-  REQUIRE_OK(pthread_key_create(&key, read_stats));
   fixture_start((uvs_options_t){.threads = 1});
   call_on(worker(), set_key, fx.sched);
   fixture_finish();

@@ -1,7 +1,5 @@
 /* No stream of tasks starves a loop's timers and sockets, or other tasks. Each
  * stream ends only once all three have had their turn. */
-#include <unistd.h>
-
 #include "support/fixture.h"
 
 enum { FLOOD = 256, WARM_UP = 1000 };
@@ -11,7 +9,7 @@ static uv_poll_t reader;
 static uv_os_sock_t sockets[2];
 static probe_t other;
 static atomic_int timer_fired;
-static atomic_int socket_read;
+static atomic_int was_read;
 static atomic_int turns;
 
 static uvs_executor_t* executor;
@@ -25,7 +23,7 @@ static void on_timer(uv_timer_t* handle) {
 static void on_readable(uv_poll_t* handle, int status, int events) {
   REQUIRE(status == 0 && events == UV_READABLE);
   uv_close((uv_handle_t*) handle, NULL);
-  socket_read = 1;
+  was_read = 1;
 }
 
 /* They arrive once the stream is in full flow. */
@@ -35,14 +33,14 @@ static void start_competitors(void) {
   REQUIRE_OK(uv_timer_init(loop, &timer));
   REQUIRE_OK(uv_timer_start(&timer, on_timer, 2, 0));
   REQUIRE_OK(uv_socketpair(SOCK_STREAM, 0, sockets, 0, 0));
-  REQUIRE_OK(uv_poll_init(loop, &reader, sockets[0]));
+  REQUIRE_OK(uv_poll_init_socket(loop, &reader, sockets[0]));
   REQUIRE_OK(uv_poll_start(&reader, UV_READABLE, on_readable));
-  REQUIRE_EQ(write(sockets[1], "x", 1), 1);
+  socket_write(sockets[1], "x", 1);
   REQUIRE_OK(probe_post(executor, &other));
 }
 
 static int all_had_a_turn(void) {
-  return timer_fired && socket_read && other.works;
+  return timer_fired && was_read && other.works;
 }
 
 static int keep_going(void) {
@@ -120,7 +118,7 @@ TEST(back_to_back_round_trips) {
  * From libuv 1.45, that begins with the timers, and may end before it polls. */
 
 static int keep_polling(void) {
-  REQUIRE(socket_read || turns < WARM_UP + 5);
+  REQUIRE(was_read || turns < WARM_UP + 5);
   return keep_going();
 }
 

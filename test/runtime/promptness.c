@@ -1,8 +1,8 @@
 /* How soon a loop gets its pass and a waiting task is stolen, told by counting.
  * The clock here moves only when a task says that it took time, so a library
  * that waits for a delay of its own waits for ever. */
+
 #include <time.h>
-#include <unistd.h>
 
 #include "support/fixture.h"
 #include "support/interpose.h"
@@ -13,7 +13,8 @@ static _Atomic(uint64_t) now = 1;
 static atomic_int closing;
 
 /* A close retries its joins by the clock, so then each reading moves it on. */
-uint64_t uv_hrtime(void) {
+INTERPOSE(uv_hrtime);
+uint64_t interposed_uv_hrtime(void) {
   return atomic_fetch_add(&now, closing ? TASK_NS : 0);
 }
 
@@ -82,6 +83,13 @@ static void note_sleep(int64_t us) {
     long_sleeps++;
 }
 
+INTERPOSE(uv_sleep);
+void interposed_uv_sleep(unsigned ms) {
+  note_sleep(ms * INT64_C(1000));
+  REAL(uv_sleep)(ms);
+}
+
+#if HAS_POSIX
 INTERPOSE(nanosleep);
 INTERPOSE(usleep);
 
@@ -94,6 +102,7 @@ int interposed_usleep(useconds_t us) {
   note_sleep(us);
   return REAL(usleep)(us);
 }
+#endif
 
 enum { CHILDREN = 100, ROUNDS = 20 };
 

@@ -1,35 +1,34 @@
 /* More threads than the process may use CPUs is a warning. Only more than the
  * machine has is an error. */
-#include <dlfcn.h>
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "support/fixture.h"
+#include "support/interpose.h"
 
-enum { BY_QUOTA, BY_AFFINITY, LIMITS };
+enum { BY_QUOTA, BY_AFFINITY, LIMITS = BY_AFFINITY + HAS_AFFINITY };
 
 static unsigned quota;
 
 /* From libuv 1.49, this is where a container's quota shows. */
-unsigned uv_available_parallelism(void) {
-  unsigned (*real)(void) = __extension__(unsigned (*)(void))
-      dlsym(RTLD_NEXT, "uv_available_parallelism");
+INTERPOSE(uv_available_parallelism);
+unsigned interposed_uv_available_parallelism(void) {
+  return quota != 0 ? quota : REAL(uv_available_parallelism)();
+}
 
-  return quota != 0 ? quota : real();
+static long machine_cpus(void) {
+#if HAS_POSIX
+  return sysconf(_SC_NPROCESSORS_ONLN);
+#else
+  return (long) GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
+#endif
 }
 
 static void limit_to_one_cpu(int how) {
-  const size_t cpu = (size_t) sched_getcpu();
-  cpu_set_t one;
-
-  CPU_ZERO(&one);
-  CPU_SET(cpu, &one);
   if (how == BY_QUOTA)
     quota = 1;
   else
-    REQUIRE_OK(sched_setaffinity(0, sizeof(one), &one));
+    pin_to_one_cpu();
   REQUIRE_EQ(uv_available_parallelism(), 1);
 }
 
@@ -53,7 +52,7 @@ static int create(int as_maximum, long count, uint32_t flags) {
 }
 
 TEST_EACH(as_many_as_the_machine_has_start_with_a_warning, (2 * LIMITS)) {
-  const long cpus = sysconf(_SC_NPROCESSORS_ONLN);
+  const long cpus = machine_cpus();
 
   limit_to_one_cpu(_i / 2);
   REQUIRE_OK(create(_i % 2, cpus, 0));
@@ -63,7 +62,7 @@ TEST_EACH(as_many_as_the_machine_has_start_with_a_warning, (2 * LIMITS)) {
 }
 
 TEST_EACH(more_are_refused_with_the_remedy, 2) {
-  const long count = sysconf(_SC_NPROCESSORS_CONF) + 1;
+  const long count = machine_cpus() + 1;
   recorded_event_t event;
   char value[24];
 
@@ -77,7 +76,7 @@ TEST_EACH(more_are_refused_with_the_remedy, 2) {
 }
 
 TEST_EACH(threads_that_block_are_neither_warned_of_nor_refused, LIMITS) {
-  const long count = sysconf(_SC_NPROCESSORS_CONF) + 1;
+  const long count = machine_cpus() + 1;
 
   limit_to_one_cpu(_i);
   REQUIRE_OK(create(0, count, UVS_BLOCKING));

@@ -1,6 +1,4 @@
 /* Options, and a create that fails. */
-#include <sys/resource.h>
-
 #include "support/fixture.h"
 
 static int threads_before;
@@ -192,7 +190,8 @@ TEST_EACH(a_failed_start_hook_fails_create_and_leaves_nothing, 8) {
   REQUIRE_OK(uv_loop_close(loop));
 }
 
-TEST(running_out_of_descriptors_at_any_point_fails_cleanly) {
+TEST_EACH(running_out_of_descriptors_at_any_point_fails_cleanly,
+          HAS_DESCRIPTOR_LIMIT) {
   uv_loop_t* loop = take_baseline();
   uvs_options_t options = {.host = loop, .threads = 3, .flags = UVS_BLOCKING};
   uvs_sched_t* sched;

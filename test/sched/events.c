@@ -1,8 +1,6 @@
 /* The warnings of create, and how events are delivered. */
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "support/fixture.h"
 
@@ -71,13 +69,8 @@ TEST(threads_above_half_the_cpus_warn_unless_they_block) {
   fixture_finish();
 }
 
-TEST(the_default_is_accepted_quietly_on_one_cpu) {
-  int cpu = sched_getcpu();
-  cpu_set_t one;
-
-  CPU_ZERO(&one);
-  CPU_SET((size_t) cpu, &one);
-  REQUIRE_OK(sched_setaffinity(0, sizeof(one), &one));
+TEST_EACH(the_default_is_accepted_quietly_on_one_cpu, HAS_AFFINITY) {
+  pin_to_one_cpu();
   fixture_start((uvs_options_t){0});
   REQUIRE_EQ(fixture_stats().threads, 2);
   REQUIRE_EQ(recorded(UVS_EVENT_MANY_THREADS).count, 0);
@@ -116,17 +109,18 @@ TEST(the_callback_holds_no_lock) {
 static const char* output_of(uvs_options_t options) {
   static char text[1024];
   FILE* file = tmpfile();
-  int out = dup(STDOUT_FILENO);
-  int err = dup(STDERR_FILENO);
+  int out = dup(fileno(stdout));
+  int err = dup(fileno(stderr));
 
   REQUIRE(file != NULL && out >= 0 && err >= 0);
-  dup2(fileno(file), STDOUT_FILENO);
-  dup2(fileno(file), STDERR_FILENO);
+  dup2(fileno(file), fileno(stdout));
+  dup2(fileno(file), fileno(stderr));
   overfill(options);
   fflush(NULL);
-  dup2(out, STDOUT_FILENO);
-  dup2(err, STDERR_FILENO);
-  REQUIRE(pread(fileno(file), text, sizeof(text) - 1, 0) >= 0);
+  dup2(out, fileno(stdout));
+  dup2(err, fileno(stderr));
+  rewind(file);
+  text[fread(text, 1, sizeof(text) - 1, file)] = '\0';
   fclose(file);
   return text;
 }

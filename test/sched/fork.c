@@ -1,5 +1,8 @@
 /* A forked child has none of its parent's threads. What it inherits refuses
  * work, and what it creates works. */
+#include "support/test.h"
+
+#if HAS_FORK
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -160,3 +163,10 @@ TEST_EACH(the_shared_scheduler_is_made_afresh, 2 * child_may_start_threads()) {
   run_to_end(uv_default_loop());
   REQUIRE_OK(uv_loop_close(uv_default_loop()));
 }
+#else
+SKIP(an_inherited_scheduler_refuses_everything, HAS_FORK)
+SKIP(so_does_one_with_its_own_host, HAS_FORK)
+SKIP(so_does_one_that_has_started_no_thread, HAS_FORK)
+SKIP(a_new_scheduler_works, HAS_FORK)
+SKIP(the_shared_scheduler_is_made_afresh, HAS_FORK)
+#endif

@@ -1,11 +1,9 @@
 /* The library is a good guest in its process. */
-#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <time.h>
-#include <unistd.h>
 
-#include "support/fixture.h"
+#include "os/cpu_clock.h"
+#include "support/kinds.h"
 
 static atomic_int allocations;
 
@@ -27,7 +25,7 @@ static void on_free(const void* memory) {
 static void count_allocations(void) {
   REQUIRE(__sanitizer_install_malloc_and_free_hooks(on_malloc, on_free));
 }
-#else
+#elif HAS_GLIBC
 void* __libc_malloc(size_t size);
 void* __libc_calloc(size_t count, size_t size);
 void* __libc_realloc(void* memory, size_t size);
@@ -54,6 +52,27 @@ void* aligned_alloc(size_t alignment, size_t size) {
 }
 
 static void count_allocations(void) {}
+#else
+static void* counted_realloc(void* memory, size_t size) {
+  allocations++;
+  return realloc(memory, size);
+}
+
+static void* counted_malloc(size_t size) {
+  return counted_realloc(NULL, size);
+}
+
+static void* counted_calloc(size_t count, size_t size) {
+  allocations++;
+  return calloc(count, size);
+}
+
+static void count_allocations(void) {
+  REQUIRE_OK(uv_replace_allocator(
+      counted_malloc, counted_realloc, counted_calloc, free));
+  REQUIRE_OK(uvs_replace_allocator(
+      counted_malloc, counted_realloc, counted_calloc, free));
+}
 #endif
 /* NOLINTEND */
 
@@ -99,40 +118,31 @@ TEST(tasks_allocate_nothing) {
   fixture_finish();
 }
 
-static uint64_t cpu_time_of(const probe_t* probes, int count) {
-  uint64_t total = 0;
+static uvs__cpu_clock_t clocks[2];
 
-  for (int i = 0; i < count; i++) {
-    clockid_t clock;
-    struct timespec time;
-
-    REQUIRE_OK(pthread_getcpuclockid(probes[i].work.thread, &clock));
-    REQUIRE_OK(clock_gettime(clock, &time));
-    total +=
-        (uint64_t) time.tv_sec * 1000 * NS_PER_MS + (uint64_t) time.tv_nsec;
-  }
-  return total;
+static void note_clock(void* clock) {
+  *(uvs__cpu_clock_t*) clock = uvs__cpu_clock_self();
 }
 
-static int all_sleep_through(uint64_t ms, const probe_t* probes, int count) {
-  uint64_t before = cpu_time_of(probes, count);
+static uint64_t cpu_time(void) {
+  return uvs__cpu_clock_read(clocks[0]) + uvs__cpu_clock_read(clocks[1]);
+}
+
+static int all_sleep_through(uint64_t ms) {
+  uint64_t before = cpu_time();
 
   run_host_for(ms);
   REQUIRE_EQ(fixture_stats().queue_depth, 0);
-  return cpu_time_of(probes, count) == before;
+  return cpu_time() == before;
 }
 
 TEST(idle_threads_do_not_wake) {
-  probe_t probes[2] = {0};
-
   fixture_start((uvs_options_t){.threads = 2});
   run_every_kind_of_task(1000);
   for (int i = 0; i < 2; i++)
-    REQUIRE_OK(probe_submit(uvs_worker(fx.sched, (uint64_t) i), &probes[i]));
-  REQUIRE_OK(uv_run(fx.loop, UV_RUN_DEFAULT));
+    call_on(uvs_worker(fx.sched, (uint64_t) i), note_clock, &clocks[i]);
   /* They take a moment to settle. */
-  WAIT_UNTIL(all_sleep_through(20, probes, 2) &&
-             all_sleep_through(1100, probes, 2));
+  WAIT_UNTIL(all_sleep_through(20) && all_sleep_through(1100));
   fixture_finish();
 }
 
@@ -173,11 +183,13 @@ TEST(loop_data_is_the_users) {
   fixture_finish();
 }
 
+#if HAS_SIGNALS
 static int count_variables(void) {
-  int count = 0;
+  uv_env_item_t* variables;
+  int count;
 
-  while (environ[count] != NULL)
-    count++;
+  REQUIRE_OK(uv_os_environ(&variables, &count));
+  uv_os_free_environ(variables, count);
   return count;
 }
 
@@ -187,7 +199,7 @@ TEST(signal_handlers_and_the_environment_are_left_alone) {
 
   for (int number = 1; number <= SIGSYS; number++)
     REQUIRE_OK(sigaction(number, NULL, &before[number]));
-  fixture_start((uvs_options_t){.threads = 2, .nice = 19});
+  fixture_start((uvs_options_t){.threads = 2, .nice = HAS_NICE ? 19 : 0});
   run_every_kind_of_task(36);
   for (int number = 1; number <= SIGSYS; number++) {
     struct sigaction now;
@@ -198,3 +210,6 @@ TEST(signal_handlers_and_the_environment_are_left_alone) {
   REQUIRE_EQ(count_variables(), variables);
   fixture_finish();
 }
+#else
+SKIP(signal_handlers_and_the_environment_are_left_alone, HAS_SIGNALS)
+#endif

@@ -1,5 +1,4 @@
 /* UVS_OWN_HOST: a scheduler in a program that runs no loop. */
-#include <unistd.h>
 
 #include "support/fixture.h"
 
@@ -93,21 +92,18 @@ static void note_arrival(uv_stream_t* stream, int status) {
 TEST(destroy_closes_an_idle_stream_that_was_left_on_its_loop) {
   uvs_sched_t* sched = create(0);
   latch_t arrived = {0};
-  uv_pipe_t pipe = {.data = &arrived};
-  uv_file ends[2];
+  union uv_any_handle any = {.handle.data = &arrived};
+  uv_os_sock_t peer;
   char byte;
 
   fixture_start_loop();
-  REQUIRE_OK(uv_pipe(ends, UV_NONBLOCK_PIPE, 0));
-  REQUIRE_OK(uv_pipe_init(fx.loop, &pipe, 0));
-  REQUIRE_OK(uv_pipe_open(&pipe, ends[1]));
-  REQUIRE_OK(
-      uvs_stream_move((uv_stream_t*) &pipe, uvs_host(sched), note_arrival));
+  peer = open_movable_stream(fx.loop, &any);
+  REQUIRE_OK(uvs_stream_move(&any.stream, uvs_host(sched), note_arrival));
   REQUIRE_OK(uv_run(fx.loop, UV_RUN_DEFAULT));
   latch_wait(&arrived);
 
   destroy(sched);
-  REQUIRE_EQ(read(ends[0], &byte, 1), 0);
+  REQUIRE_EQ(socket_read(peer, &byte, 1), 0);
 }
 
 TEST(a_second_destroy_is_refused) {

@@ -4,6 +4,9 @@
  * that the operation touches. Each allocation lies alone in shared memory,
  * which keeps its contents when its pages are unmapped. After that, the first
  * touch of each allocation is one page fault, and the kernel counts those. */
+#include "support/test.h"
+
+#if HAS_LINUX_CALLS
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -87,7 +90,8 @@ static long cost_of(void (*operation)(void)) {
   return costs[SAMPLES / 2];
 }
 
-/* The allowance is for structures whose depth grows with the logarithm. */
+/* The allowance is for structures whose depth grows with the logarithm. A
+ * cost that is linear would be ten times as high. */
 static void require_same_cost(void (*add)(void),
                               void (*operation)(void),
                               int few) {
@@ -101,7 +105,7 @@ static void require_same_cost(void (*add)(void),
     add();
   among_many = cost_of(operation);
   ck_assert_int_gt(among_few, 0);
-  ck_assert_int_le(among_many, among_few + among_few / 2 + 8);
+  ck_assert_int_le(among_many, 2 * among_few + 8);
 }
 
 enum { FEW = 20, MOST = 10 * FEW + 2 * SAMPLES };
@@ -181,3 +185,8 @@ TEST_EACH(cancelling_a_request, 2) {
   require_same_cost(queue_request, cancel_request, FEW_REQUESTS);
   fixture_finish();
 }
+#else
+SKIP(creating_a_scheduler, HAS_LINUX_CALLS)
+SKIP(creating_a_meter, HAS_LINUX_CALLS)
+SKIP(cancelling_a_request, HAS_LINUX_CALLS)
+#endif

@@ -1,11 +1,8 @@
 /* The host loop runs on while a private thread is slow to exit. Here it is held
  * in a thread-local destructor, which a join would wait for. */
-#include <pthread.h>
-
 #include "support/deaths.h"
 #include "support/kinds.h"
 
-static pthread_key_t key;
 static latch_t gate;
 static atomic_int destructors_begun;
 static atomic_int destructors_ended;
@@ -18,7 +15,7 @@ static void wait_at_gate(void* value) {
 }
 
 static void set_value(uvs_task_t* task) {
-  REQUIRE_OK(pthread_setspecific(key, task));
+  at_thread_exit(wait_at_gate, task);
 }
 
 static void set_value_and_die(uvs_task_t* task) {
@@ -29,7 +26,6 @@ static void set_value_and_die(uvs_task_t* task) {
 static void delay_exit(uvs_executor_t* executor, uvs_post_cb cb) {
   static uvs_task_t task;
 
-  REQUIRE_OK(pthread_key_create(&key, wait_at_gate));
   REQUIRE_OK(uvs_post(executor, &task, cb));
 }
 
@@ -40,7 +36,7 @@ static void require_host_runs_meanwhile(void) {
   REQUIRE_EQ(destructors_ended, 0);
 }
 
-TEST(at_a_close) {
+TEST_EACH(at_a_close, HAS_TRY_JOIN) {
   fixture_start((uvs_options_t){.threads = 2});
   delay_exit(fx.pool, set_value);
   fixture_close(UVS_FOREVER);
@@ -75,7 +71,8 @@ TEST_EACH(when_a_task_needs_a_thread_in_its_place, WAYS_TO_END) {
   fixture_finish();
 }
 
-TEST_EACH(at_a_close_after_the_thread_has_ended, WAYS_TO_END) {
+TEST_EACH(at_a_close_after_the_thread_has_ended,
+          (HAS_TRY_JOIN ? WAYS_TO_END : 0)) {
   end_thread_slowly(_i);
   fixture_close(0);
   require_host_runs_meanwhile();
@@ -95,7 +92,7 @@ static void open_gate_at_last_tick(uv_timer_t* timer) {
   }
 }
 
-TEST(at_the_last_release_of_the_shared_scheduler) {
+TEST_EACH(at_the_last_release_of_the_shared_scheduler, HAS_TRY_JOIN) {
   uv_loop_t* loop = uv_default_loop();
   uvs_sched_t* sched;
   uv_timer_t timer;

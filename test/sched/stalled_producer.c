@@ -1,7 +1,9 @@
 /* A producer loses its CPU at an arbitrary instruction of a submission, and the
  * scheduler is closed meanwhile. Plain racing rarely hits windows that are a
  * few instructions wide, so a timer's signal stops the producer instead. */
-#include <pthread.h>
+#include "support/test.h"
+
+#if HAS_SIGNALS
 #include <signal.h>
 #include <sys/time.h>
 #include <time.h>
@@ -84,3 +86,6 @@ TEST_EACH(its_task_is_refused_or_completed, 3) {
     REQUIRE_EQ(ended, accepted);
   }
 }
+#else
+SKIP(its_task_is_refused_or_completed, HAS_SIGNALS)
+#endif

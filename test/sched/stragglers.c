@@ -153,7 +153,8 @@ static void keep_closing(uv_loop_t* loop, int index, void* data) {
   uv_close((uv_handle_t*) &chain[0], close_again);
 }
 
-TEST(a_leaked_handle_that_causes_closes_for_ever_does_not_keep_its_thread) {
+TEST_EACH(a_leaked_handle_that_causes_closes_for_ever_does_not_keep_its_thread,
+          CLOSES_TAKE_A_PASS) {
   fixture_start((uvs_options_t){.threads = 1,
                                 .on_thread_start = open_chain,
                                 .on_thread_stop = keep_closing});
@@ -319,7 +320,8 @@ static void close_first(uv_loop_t* loop, int index, void* data) {
   uv_close((uv_handle_t*) &chain[0], get_stuck_and_close_next);
 }
 
-TEST(a_thread_abandoned_as_its_loop_closes_makes_no_further_pass) {
+TEST_EACH(a_thread_abandoned_as_its_loop_closes_makes_no_further_pass,
+          CLOSES_TAKE_A_PASS) {
   abandon_start_with((uvs_options_t){.on_thread_stop = close_first});
   REQUIRE_OK(uvs_sched_shutdown(fx.sched));
   abandon_finish();

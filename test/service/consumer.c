@@ -1,4 +1,3 @@
-#include <pthread.h>
 
 #include "support/services.h"
 
@@ -217,7 +216,7 @@ static int die_once(uvs_cycle_t* cycle, void* data) {
   (void) cycle;
   (void) data;
   if (sv.cycles == 1)
-    pthread_exit(NULL);
+    thread_exit();
   return UVS_CYCLE_STOP;
 }
 

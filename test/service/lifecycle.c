@@ -1,4 +1,3 @@
-#include <pthread.h>
 #include <string.h>
 
 #include "support/race.h"
@@ -210,7 +209,7 @@ TEST_EACH(waiting_for_the_exit_reports_a_timeout, 2) {
 
 static int die_in_start(void* data) {
   (void) data;
-  pthread_exit(NULL);
+  thread_exit();
 }
 
 static void die_in_error(int status, int consumer, void* data) {

@@ -1,6 +1,4 @@
 /* Calls that would race with a loop's own thread, or wait for their caller. */
-#include <sys/socket.h>
-#include <unistd.h>
 
 #include "support/kinds.h"
 #include "support/services.h"
@@ -14,27 +12,25 @@ static void never_moved(uv_stream_t* stream, int status) {
   test_fail(__FILE__, __LINE__, uv_err_name(status));
 }
 
-static uv_pipe_t stream;
-static uv_os_sock_t ends[2];
+static union uv_any_handle any;
+static uv_os_sock_t peer;
 
 static void open_stream(void* arg) {
   uv_loop_t* loop = uvs_current_loop() != NULL ? uvs_current_loop() : fx.loop;
 
   (void) arg;
-  REQUIRE_OK(uv_socketpair(SOCK_STREAM, 0, ends, 0, 0));
-  REQUIRE_OK(uv_pipe_init(loop, &stream, 0));
-  REQUIRE_OK(uv_pipe_open(&stream, ends[0]));
+  peer = open_movable_stream(loop, &any);
 }
 
 static void close_stream(void* arg) {
   (void) arg;
-  REQUIRE(!uv_is_closing((uv_handle_t*) &stream));
-  uv_close((uv_handle_t*) &stream, NULL);
-  close(ends[1]);
+  REQUIRE(!uv_is_closing(&any.handle));
+  uv_close(&any.handle, NULL);
+  socket_close(peer);
 }
 
 static void use_the_streams_loop(void* arg) {
-  uvs_options_t options = {.host = stream.loop, .flags = UVS_LAZY_START};
+  uvs_options_t options = {.host = any.handle.loop, .flags = UVS_LAZY_START};
   uvs_executor_t* attached;
   uvs_sched_t* sched;
   uv_work_t req;
@@ -42,17 +38,16 @@ static void use_the_streams_loop(void* arg) {
   (void) arg;
   /* As in libuv, a request may come from any plain thread while no other runs
    * the loop. */
-  if (stream.loop != fx.loop || uvs_current_thread() != -1)
-    REQUIRE_EQ(uvs_queue_work(fx.pool, stream.loop, &req, no_work, NULL),
+  if (any.handle.loop != fx.loop || uvs_current_thread() != -1)
+    REQUIRE_EQ(uvs_queue_work(fx.pool, any.handle.loop, &req, no_work, NULL),
                UV_EINVAL);
-  REQUIRE_EQ(uvs_stream_move((uv_stream_t*) &stream, fx.host, never_moved),
-             UV_EINVAL);
+  REQUIRE_EQ(uvs_stream_move(&any.stream, fx.host, never_moved), UV_EINVAL);
   REQUIRE_EQ(uvs_sched_create(&sched, &options), UV_EINVAL);
-  REQUIRE_EQ(uvs_loop_attach(&attached, stream.loop),
+  REQUIRE_EQ(uvs_loop_attach(&attached, any.handle.loop),
              uvs_current_thread() == -1 ? UV_EINVAL : UV_EBUSY);
 
   service_create((uvs_service_options_t){.cycle = sleep_forever});
-  if (stream.loop == fx.loop)
+  if (any.handle.loop == fx.loop)
     REQUIRE_EQ(uvs_service_start(sv.service), UV_EINVAL);
   uvs_service_destroy(sv.service);
 }

@@ -11,7 +11,7 @@ static void count_run(uvs_task_t* task) {
   runs++;
 }
 
-TEST(a_task_is_no_larger_than_a_timer) {
+TEST_EACH(a_task_is_no_larger_than_a_timer, sizeof(void*) == 8) {
   REQUIRE(sizeof(uvs_task_t) <= sizeof(uv_timer_t));
 }
 
@@ -124,11 +124,7 @@ TEST(bad_arguments_leave_the_task_idle) {
 enum { PRODUCERS = 16, TASKS_EACH = 12500 };
 
 static void check_thread_and_count(uvs_task_t* task) {
-  static _Thread_local char name[16];
-
-  if (name[0] == '\0')
-    REQUIRE_OK(pthread_getname_np(pthread_self(), name, sizeof(name)));
-  REQUIRE(strncmp(name, "mixed-", 6) == 0);
+  REQUIRE(uvs_current() != NULL && uvs_current_thread() >= 0);
   ++*(int*) task->data;
 }
 

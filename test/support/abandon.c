@@ -1,8 +1,5 @@
 #include "support/abandon.h"
 
-#include <pthread.h>
-
-static pthread_key_t key;
 static latch_t gate;
 static atomic_int stuck;
 static atomic_int exited;
@@ -14,7 +11,6 @@ static void note_exit(void* value) {
 }
 
 void abandon_start_with(uvs_options_t options) {
-  REQUIRE_OK(pthread_key_create(&key, note_exit));
   options.threads = 2;
   options.give_up_ms = 20;
   fixture_start(options);
@@ -33,7 +29,7 @@ void get_stuck(void) {
   if (atomic_exchange(&stuck, 1))
     return;
 
-  REQUIRE_OK(pthread_setspecific(key, &key));
+  at_thread_exit(note_exit, NULL);
   latch_wait(&gate);
 }
 

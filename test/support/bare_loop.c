@@ -1,23 +1,15 @@
 #include "support/bare_loop.h"
 
-#include <sys/mman.h>
-
 uv_loop_t* loop_create(void) {
-  uv_loop_t* loop = mmap(NULL,
-                         sizeof(*loop),
-                         PROT_READ | PROT_WRITE,
-                         MAP_PRIVATE | MAP_ANONYMOUS,
-                         -1,
-                         0);
+  uv_loop_t* loop = pages_create(sizeof(*loop));
 
-  REQUIRE(loop != MAP_FAILED);
   REQUIRE_OK(uv_loop_init(loop));
   return loop;
 }
 
 void loop_destroy(uv_loop_t* loop) {
   REQUIRE_OK(uv_loop_close(loop));
-  REQUIRE_OK(mprotect(loop, sizeof(*loop), PROT_NONE));
+  pages_forbid(loop, sizeof(*loop));
 }
 
 void run_to_end(void* loop) {

@@ -1,7 +1,5 @@
 #include "support/deaths.h"
 
-#include <pthread.h>
-
 static int chosen_way;
 
 void choose_death(int way) {
@@ -10,10 +8,12 @@ void choose_death(int way) {
 
 void die(void) {
   if (chosen_way == BY_EXIT)
-    pthread_exit(NULL);
+    thread_exit();
 
+#if HAS_CANCEL
   pthread_cancel(pthread_self());
   pthread_testcancel();
+#endif
   test_fail(__FILE__, __LINE__, "the thread cannot be cancelled here");
 }
 

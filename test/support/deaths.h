@@ -6,8 +6,7 @@
 
 enum { BY_EXIT, BY_CANCEL };
 
-/* The sanitizers raise false reports after pthread_cancel(). */
-#define WAYS_TO_DIE (WITH_ASAN || WITH_TSAN ? 1 : 2)
+#define WAYS_TO_DIE (1 + HAS_CANCEL)
 
 /* How the rest of these end the thread; BY_EXIT at first. */
 void choose_death(int way);

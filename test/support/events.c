@@ -1,11 +1,9 @@
 #include "support/events.h"
 
-#include <pthread.h>
 #include <stdio.h>
 
-#include "support/test.h"
+#include "support/system.h"
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static recorded_event_t events[32];
 
 #define COPY(to, from) snprintf(to, sizeof(to), "%s", (from) ? (from) : "")
@@ -15,7 +13,7 @@ void record_event(const uvs_event_t* event, void* data) {
 
   (void) data;
   REQUIRE(event->kind >= 0 && event->kind < COUNT_OF(events));
-  pthread_mutex_lock(&mutex);
+  support_lock();
   to = &events[event->kind];
   to->count++;
   to->level = event->level;
@@ -30,14 +28,14 @@ void record_event(const uvs_event_t* event, void* data) {
   COPY(to->function_name, event->function_name);
   COPY(to->system_call, event->system_call);
   COPY(to->stack, event->stack);
-  pthread_mutex_unlock(&mutex);
+  support_unlock();
 }
 
 recorded_event_t recorded(int kind) {
   recorded_event_t event;
 
-  pthread_mutex_lock(&mutex);
+  support_lock();
   event = events[kind];
-  pthread_mutex_unlock(&mutex);
+  support_unlock();
   return event;
 }

@@ -17,6 +17,7 @@
 #include "support/events.h"
 #include "support/probe.h"
 #include "support/process.h"
+#include "support/system.h"
 #include "support/test.h"
 #include "support/wait.h"
 

@@ -1,11 +1,14 @@
 #include "support/probe.h"
 
+#include "support/system.h"
+
 place_t place_here(void) {
   static atomic_int order;
 
   /* Relaxed, so that it orders nothing that the library should have. */
   return (place_t){
       .thread = uv_thread_self(),
+      .thread_id = own_thread_id(),
       .index = uvs_current_thread(),
       .executor = uvs_current(),
       .loop = uvs_current_loop(),
@@ -16,9 +19,7 @@ place_t place_here(void) {
 }
 
 int on_this_thread(const place_t* place) {
-  uv_thread_t self = uv_thread_self();
-
-  return uv_thread_equal(&self, &place->thread);
+  return place->thread_id == own_thread_id();
 }
 
 int probe_work(uvs_task_t* task) {

@@ -8,7 +8,9 @@
 
 typedef struct {
   uv_thread_t thread;
-  int index;                /* uvs_current_thread() */
+  uint64_t
+      thread_id; /* which, unlike a handle on Windows, is not soon reused */
+  int index;     /* uvs_current_thread() */
   uvs_executor_t* executor; /* uvs_current() */
   uv_loop_t* loop;          /* uvs_current_loop() */
   uint64_t context;         /* uvs_context() */

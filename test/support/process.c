@@ -1,85 +1,10 @@
+/* The part of process.h that libuv makes the same everywhere. The rest is in
+ * posix/ and windows/. */
 #include "support/process.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "support/test.h"
-
-/* libuv 1.45 to 1.48 has the kernel add io_uring threads, which come and go in
- * their own time. One that has just gone is no thread either. */
-static bool is_user_thread(const char* id) {
-  enum { PF_IO_WORKER = 0x10, FIELDS_FROM_NAME_TO_FLAGS = 7 };
-  char text[256];
-  const char* field;
-  ssize_t length;
-  int fd;
-
-  snprintf(text, sizeof(text), "/proc/self/task/%s/stat", id);
-  fd = open(text, O_RDONLY);
-  if (fd == -1) {
-    REQUIRE(errno == ENOENT || errno == ESRCH);
-    return false;
-  }
-  length = read(fd, text, sizeof(text) - 1);
-  close(fd);
-  if (length <= 0)
-    return false;
-
-  text[length] = '\0';
-  field = strrchr(text, ')');
-  for (int i = 0; i < FIELDS_FROM_NAME_TO_FLAGS && field != NULL; i++)
-    field = strchr(field + 1, ' ');
-  REQUIRE(field != NULL);
-  return (strtoul(field, NULL, 10) & PF_IO_WORKER) == 0;
-}
-
-int count_threads(void) {
-  uv_dirent_t entry;
-  uv_fs_t req;
-  int count = 0;
-
-  REQUIRE(uv_fs_scandir(NULL, &req, "/proc/self/task", 0, NULL) > 0);
-  while (uv_fs_scandir_next(&req, &entry) == 0)
-    count += is_user_thread(entry.name);
-  uv_fs_req_cleanup(&req);
-  return count;
-}
-
-int count_descriptors(void) {
-  uv_fs_t req;
-  int count = uv_fs_scandir(NULL, &req, "/proc/self/fd", 0, NULL);
-
-  uv_fs_req_cleanup(&req);
-  REQUIRE(count > 0);
-  return count;
-}
-
-static struct rlimit normal_limit;
-
-void limit_descriptors(int spare) {
-  struct rlimit limit;
-  int fd = 0;
-
-  /* The limit is on a descriptor's number, and there may be gaps below it. */
-  while (fcntl(fd, F_GETFD) != -1 || spare-- > 0)
-    fd++;
-
-  REQUIRE_OK(getrlimit(RLIMIT_NOFILE, &normal_limit));
-  limit = (struct rlimit){(rlim_t) fd, normal_limit.rlim_max};
-  REQUIRE_OK(setrlimit(RLIMIT_NOFILE, &limit));
-}
-
-void unlimit_descriptors(void) {
-  REQUIRE_OK(setrlimit(RLIMIT_NOFILE, &normal_limit));
-}
 
 static void count_handle(uv_handle_t* handle, void* count) {
   (void) handle;
@@ -93,38 +18,51 @@ int count_handles(uv_loop_t* loop) {
   return count;
 }
 
-void stop_process_for(unsigned ms) {
-  pid_t parent = getpid();
-  pid_t child = fork();
-
-  REQUIRE(child >= 0);
-  if (child == 0) {
-    kill(parent, SIGSTOP);
-    uv_sleep(ms);
-    kill(parent, SIGCONT);
-    _exit(0);
-  }
-  REQUIRE_EQ(waitpid(child, NULL, 0), child);
+static void note_exit(uv_process_t* process, int64_t status, int signum) {
+  *(int64_t*) process->loop->data = signum != 0 ? -signum : status;
+  uv_close((uv_handle_t*) process, NULL);
+  uv_close(process->data, NULL);
 }
 
-void connect_over_loopback(int fds[2]) {
-  struct sockaddr_in address;
-  struct sockaddr* any = (struct sockaddr*) &address;
-  socklen_t size = sizeof(address);
-  const int listener = socket(AF_INET, SOCK_STREAM, 0);
-
-  REQUIRE_OK(uv_ip4_addr("127.0.0.1", 0, &address));
-  REQUIRE_OK(bind(listener, any, size));
-  REQUIRE_OK(listen(listener, 1));
-  REQUIRE_OK(getsockname(listener, any, &size));
-  fds[1] = socket(AF_INET, SOCK_STREAM, 0);
-  REQUIRE_OK(connect(fds[1], any, size));
-  fds[0] = accept(listener, NULL, NULL);
-  REQUIRE_OK(close(listener));
+static void end_child(uv_timer_t* timer) {
+  printf("It has run out of time.\n");
+  uv_process_kill(timer->data, SIGTERM);
 }
 
-int child_may_start_threads(void) {
-  const char* launcher = getenv("TEST_LAUNCHER");
+int64_t run_program(char** args, uv_file input, uv_file output, int timeout_s) {
+  uv_stdio_container_t stdio[] = {
+      {.flags = input != -1 ? UV_INHERIT_FD : UV_IGNORE, .data.fd = input},
+      {.flags = output != -1 ? UV_INHERIT_FD : UV_IGNORE, .data.fd = output},
+      {.flags = UV_INHERIT_FD, .data.fd = 2}};
+  const uv_process_options_t options = {.file = args[0],
+                                        .args = args,
+                                        .exit_cb = note_exit,
+                                        .stdio = stdio,
+                                        .stdio_count = COUNT_OF(stdio)};
+  int64_t status = 0;
+  uv_process_t process;
+  uv_timer_t timer;
+  uv_loop_t loop;
 
-  return !WITH_TSAN && (launcher == NULL || strstr(launcher, "qemu") == NULL);
+  REQUIRE_OK(uv_loop_init(&loop));
+  REQUIRE_OK(uv_timer_init(&loop, &timer));
+  REQUIRE_OK(uv_timer_start(&timer, end_child, (uint64_t) timeout_s * 1000, 0));
+  REQUIRE_OK(uv_spawn(&loop, &process, &options));
+  loop.data = &status;
+  timer.data = &process;
+  process.data = &timer;
+  uv_run(&loop, UV_RUN_DEFAULT);
+  REQUIRE_OK(uv_loop_close(&loop));
+  return status;
+}
+
+int64_t run_self(const char* test, int run, int timeout_s) {
+  char path[1024];
+  char number[16];
+  size_t size = sizeof(path);
+
+  REQUIRE_OK(uv_exepath(path, &size));
+  snprintf(number, sizeof(number), "%d", run);
+  return run_program(
+      (char*[]){path, (char*) test, number, NULL}, -1, 1, timeout_s);
 }

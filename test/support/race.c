@@ -1,7 +1,5 @@
 #include "support/race.h"
 
-#include <time.h>
-
 enum {
   SHORTEST_DELAY_NS = 64,
   LONGEST_SPIN_NS =
@@ -25,15 +23,15 @@ bool race_both_won(race_t* race) {
 void race_delay(race_t* race, int side) {
   const int lead = wins_of(race, side) - wins_of(race, 1 - side);
   const uint64_t start = uv_hrtime();
-  struct timespec delay = {.tv_nsec = SHORTEST_DELAY_NS};
+  uint64_t delay = SHORTEST_DELAY_NS;
 
   if (lead <= 0)
     return;
 
-  delay.tv_nsec <<= lead < MAX_DOUBLINGS ? lead : MAX_DOUBLINGS;
-  if (delay.tv_nsec > LONGEST_SPIN_NS)
-    nanosleep(&delay, NULL);
-  while (uv_hrtime() - start < (uint64_t) delay.tv_nsec)
+  delay <<= lead < MAX_DOUBLINGS ? lead : MAX_DOUBLINGS;
+  if (delay > LONGEST_SPIN_NS)
+    thread_sleep_ns(delay);
+  while (uv_hrtime() - start < delay)
     continue;
 }
 

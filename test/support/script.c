@@ -1,6 +1,5 @@
 #include "support/script.h"
 
-#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,7 +14,6 @@ static uv_prepare_t prepare;
 static uv_check_t check;
 static atomic_int ended;
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static char entries[LOG_SIZE];
 static size_t length;
 static size_t length_at_prepare;
@@ -31,11 +29,11 @@ void script_log(const char* format, ...) {
   vsnprintf(entry, sizeof(entry), format, args);
   va_end(args);
 
-  pthread_mutex_lock(&mutex);
+  support_lock();
   length +=
       (size_t) snprintf(entries + length, LOG_SIZE - length, "[%s]", entry);
   REQUIRE(length < LOG_SIZE);
-  pthread_mutex_unlock(&mutex);
+  support_unlock();
 }
 
 static void log_phase(const char* phase) {
@@ -46,9 +44,9 @@ static void log_phase(const char* phase) {
 static void on_prepare(uv_prepare_t* handle) {
   (void) handle;
   log_phase("prepare");
-  pthread_mutex_lock(&mutex);
+  support_lock();
   length_at_prepare = length;
-  pthread_mutex_unlock(&mutex);
+  support_unlock();
 }
 
 static void on_check(uv_check_t* handle) {
@@ -60,12 +58,12 @@ static int consume(const char* bracketed) {
   const char* at;
   int found;
 
-  pthread_mutex_lock(&mutex);
+  support_lock();
   at = strstr(entries + length_awaited, bracketed);
   found = at != NULL && (size_t) (at - entries) < length_at_prepare;
   if (found)
     length_awaited = (size_t) (at - entries) + strlen(bracketed);
-  pthread_mutex_unlock(&mutex);
+  support_unlock();
   return found;
 }
 

@@ -28,7 +28,7 @@ typedef struct {
 void script_compare(script_t script, int start);
 
 /* These three are for the loop's thread. */
-__attribute__((format(printf, 1, 2))) void script_log(const char* format, ...);
+PRINTF(1, 2) void script_log(const char* format, ...);
 /* Ends the program, whose handles must be closed by now. */
 void script_end(void);
 /* Closes the program's last handle, logs that, and ends the program. */

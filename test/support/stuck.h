@@ -4,34 +4,32 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "support/fixture.h"
 
-static int stuck_pipe[2];
+static uv_file stuck_pipe[2];
 static atomic_int stuck_calls;
 static _Atomic(uint64_t) stuck_thread_id; /* of the latest */
 
 /* The watchdog is impatient. */
 static inline void stuck_start(uvs_options_t options) {
-  REQUIRE_OK(pipe(stuck_pipe));
+  REQUIRE_OK(uv_pipe(stuck_pipe, 0, 0));
   options.watchdog_interval_ms = 2;
   options.task_timeout_ms = 10;
   fixture_start(options);
 }
 
 /* A read that a signal ended would fail the test. */
-__attribute__((noinline, unused)) static void get_stuck(void) {
+NOINLINE UNUSED static void get_stuck(void) {
   char byte;
 
-  stuck_thread_id = (uint64_t) syscall(SYS_gettid);
+  stuck_thread_id = own_thread_id();
   stuck_calls++;
-  REQUIRE_EQ(read(stuck_pipe[0], &byte, 1), 0);
+  REQUIRE_EQ(file_read(stuck_pipe[0], &byte, 1), 0);
 }
 
 static inline void stuck_release(void) {
-  REQUIRE_OK(close(stuck_pipe[1]));
+  file_close(stuck_pipe[1]);
 }
 
 static inline int holds(const char* text, const char* part) {
@@ -48,7 +46,7 @@ static inline int report_says(int kind, const char* part) {
 static inline int has_own_system_calls(void) {
   const char* launcher = getenv("TEST_LAUNCHER");
 
-  return launcher == NULL || *launcher == '\0';
+  return REPORTS_SYSTEM_CALLS && (launcher == NULL || *launcher == '\0');
 }
 
 /* A report may also come before the thread has reached the call. */

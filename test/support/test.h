@@ -4,7 +4,9 @@
  *   TEST(name) { ... }
  *   TEST_EACH(name, count) { ... }   run with _i = 0, 1, ..., count - 1
  *
- * A count of 0 skips a test, for a platform that lacks what it is about.
+ * A count of 0 skips a test, for a system that lacks what it is about: see
+ * capabilities.h. Where it would not compile either, write SKIP(name, needs) in
+ * the #else. The program prints each skip, and ends with its totals.
  *
  * Each runs in a process of its own, so static variables start out zeroed.
  * CK_RUN_CASE=name runs just one, and CK_FORK=no suits a debugger. */
@@ -13,21 +15,7 @@
 
 #include <check.h>
 
-#ifndef __has_feature
-#define __has_feature(feature) 0
-#endif
-
-#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
-#define WITH_ASAN 1
-#else
-#define WITH_ASAN 0
-#endif
-
-#if defined(__SANITIZE_THREAD__) || __has_feature(thread_sanitizer)
-#define WITH_TSAN 1
-#else
-#define WITH_TSAN 0
-#endif
+#include "support/capabilities.h"
 
 #define COUNT_OF(array) ((int) (sizeof(array) / sizeof((array)[0])))
 
@@ -35,11 +23,17 @@
 
 #define TEST_EACH(name, count)                                          \
   static void test_##name(int _i);                                      \
-  __attribute__((constructor)) static void register_##name(void) {      \
+  AT_START(register_##name) {                                           \
     static const TTest test = {#name, test_##name, __FILE__, __LINE__}; \
-    test_register(&test, count);                                        \
+    test_register(&test, count, #count);                                \
   }                                                                     \
-  static void test_##name(int _i __attribute__((unused)))
+  static void test_##name(int _i UNUSED)
+
+#define SKIP(name, needs)                                        \
+  AT_START(register_##name) {                                    \
+    static const TTest test = {#name, NULL, __FILE__, __LINE__}; \
+    test_register(&test, 0, #needs);                             \
+  }
 
 /* A passing ck_assert takes a lock and writes to a file, which is slow and
  * hides races from ThreadSanitizer. These do nothing unless they fail, so they
@@ -54,15 +48,13 @@
                   (long long) (expected))
 #define REQUIRE_OK(call) REQUIRE_EQ(call, 0)
 
-void test_register(const TTest* test, int count);
-__attribute__((noreturn)) void test_fail(const char* file,
-                                         int line,
-                                         const char* what);
-__attribute__((noreturn)) void test_fail_eq(const char* file,
-                                            int line,
-                                            const char* what,
-                                            long long actual,
-                                            long long expected);
+void test_register(const TTest* test, int count, const char* needs);
+NORETURN void test_fail(const char* file, int line, const char* what);
+NORETURN void test_fail_eq(const char* file,
+                           int line,
+                           const char* what,
+                           long long actual,
+                           long long expected);
 
 static inline void test_require_eq(const char* file,
                                    int line,

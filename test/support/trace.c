@@ -1,9 +1,13 @@
 #include "support/trace.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <uvsched.h>
+
+#include "support/process.h"
+#include "support/system.h"
 
 static const char prelude[] =
     ".traceEvents as $all |"
@@ -29,24 +33,36 @@ static const char prelude[] =
     "  ($all | map(select(.id2)) | group_by(.id2) |"
     "   all(map(.ph) == [\"b\", \"e\"] and .[0].ts < .[1].ts));";
 
+PRINTF(2, 3) static void write_file(const char* path, const char* format, ...) {
+  FILE* file = fopen(path, "wb");
+  va_list args;
+
+  REQUIRE(file != NULL);
+  va_start(args, format);
+  REQUIRE(vfprintf(file, format, args) >= 0);
+  va_end(args);
+  REQUIRE_OK(fclose(file));
+}
+
 void require_json(const char* file,
                   int line,
                   const char* text,
                   const char* query) {
-  char* command;
-  FILE* jq;
+  enum { TIMEOUT_S = 60 };
+  char* jq[] = {"jq", "-e", "-f", "query", "trace", NULL};
+  int64_t status;
 
-  REQUIRE(
-      asprintf(
-          &command,
-          "jq -e '%s [well_formed, (%s)] | length > 1 and all(. == true) or "
-          "error(tojson)' >/dev/null",
-          prelude,
-          query) > 0);
-  jq = popen(command, "w"); /* NOLINT(cert-env33-c): the test's own words */
-  free(command);
-  REQUIRE(jq != NULL && fputs(text, jq) >= 0);
-  if (pclose(jq) != 0 || text[0] == '\0') {
+  enter_temporary_directory();
+  write_file("trace", "%s", text);
+  write_file("query",
+             "%s [well_formed, (%s)] | length > 1 and all(. == true) or "
+             "error(tojson)",
+             prelude,
+             query);
+  status = run_program(jq, -1, -1, TIMEOUT_S);
+  leave_temporary_directory();
+
+  if (status != 0 || text[0] == '\0') {
     fprintf(stderr, "%.4000s\n", text);
     test_fail(file, line, query);
   }

@@ -1,7 +1,6 @@
 #include "support/wait.h"
 
-#include <sched.h>
-#include <time.h>
+#include "support/system.h"
 
 void latch_open(latch_t* latch) {
   latch->open = 1;
@@ -17,12 +16,12 @@ uint64_t ms_since(uint64_t start) {
 
 /* Short waits stay quick, and long ones leave the CPU to others. */
 void wait_pause(uint64_t start) {
-  const struct timespec nap = {.tv_nsec = 200000};
+  const uint64_t waited = uv_hrtime() - start;
 
-  if (uv_hrtime() - start < 50000)
-    sched_yield();
+  if (waited < 50000)
+    thread_yield();
   else
-    nanosleep(&nap, NULL);
+    thread_sleep_ns(HAS_POSIX || waited < NS_PER_MS ? 200000 : NS_PER_MS);
 }
 
 uv_thread_t thread_start(uv_thread_cb entry, void* arg) {

@@ -1,7 +1,5 @@
 #include "support/watchers.h"
 
-#include <unistd.h>
-
 #include "support/kinds.h"
 
 typedef struct {
@@ -10,7 +8,7 @@ typedef struct {
   uv_timer_t timer;
   uv_prepare_t prepare;
   uv_idle_t closing;
-  int fds[2];
+  uv_os_sock_t fds[2];
   atomic_int blocking;
   atomic_int blocked;
 } watchers_t;
@@ -52,7 +50,7 @@ static void on_readable(uv_poll_t* handle, int status, int events) {
 
   (void) events;
   REQUIRE_OK(status);
-  REQUIRE_EQ(read(own->fds[0], &kind, sizeof(kind)), sizeof(kind));
+  REQUIRE_EQ(socket_read(own->fds[0], &kind, sizeof(kind)), sizeof(kind));
   switch (kind) {
     case IN_IO_CALLBACK:
       block();
@@ -76,7 +74,7 @@ static void open_handles(void* arg) {
   uv_loop_t* loop = uvs_current_loop();
   watchers_t* own = arg;
 
-  REQUIRE_OK(uv_poll_init(loop, &own->poll, own->fds[0]));
+  REQUIRE_OK(uv_poll_init_socket(loop, &own->poll, own->fds[0]));
   REQUIRE_OK(uv_poll_start(&own->poll, UV_READABLE, on_readable));
   REQUIRE_OK(uv_check_init(loop, &own->check));
   REQUIRE_OK(uv_timer_init(loop, &own->timer));
@@ -101,7 +99,7 @@ void watchers_start(uvs_options_t options) {
   options.on_abort = close_handles;
   fixture_start(options);
   for (int i = 0; i < watched_threads; i++) {
-    REQUIRE_OK(uv_pipe(watchers[i].fds, 0, 0));
+    REQUIRE_OK(uv_socketpair(SOCK_STREAM, 0, watchers[i].fds, 0, 0));
     call_on(uvs_worker(fx.sched, (uint64_t) i), open_handles, &watchers[i]);
   }
 }
@@ -117,9 +115,9 @@ void watchers_finish(void) {
 void block_in_callback(int thread, int kind) {
   watchers_t* target = &watchers[thread];
 
-  WAIT_UNTIL(thread_info(thread).state == UVS_THREAD_IDLE);
+  WAIT_UNTIL(info_of_thread(thread).state == UVS_THREAD_IDLE);
   target->blocking = 1;
-  REQUIRE_EQ(write(target->fds[1], &kind, sizeof(kind)), sizeof(kind));
+  socket_write(target->fds[1], &kind, sizeof(kind));
   WAIT_UNTIL(target->blocked);
 }
 
@@ -128,7 +126,7 @@ void unblock_callback(int thread) {
   WAIT_UNTIL(!watchers[thread].blocked);
 }
 
-uvs_thread_info_t thread_info(int thread) {
+uvs_thread_info_t info_of_thread(int thread) {
   uvs_thread_info_t threads[COUNT_OF(watchers)];
 
   REQUIRE(uvs_sched_threads(fx.sched, threads, COUNT_OF(threads)) > thread);

@@ -25,6 +25,6 @@ void watchers_finish(void);
 void block_in_callback(int thread, int kind);
 void unblock_callback(int thread);
 
-uvs_thread_info_t thread_info(int thread);
+uvs_thread_info_t info_of_thread(int thread);
 
 #endif

@@ -1,7 +1,5 @@
 /* A thread beyond the first M takes no descriptor until it needs its loop, and
  * one that cannot be added is reported. */
-#include <errno.h>
-#include <pthread.h>
 #include <string.h>
 
 #include "support/fixture.h"
@@ -12,17 +10,16 @@ enum { ADDED = 12 };
 static atomic_int refusing;
 static atomic_int refused;
 
-INTERPOSE(pthread_create);
-
-int interposed_pthread_create(pthread_t* thread,
-                              const pthread_attr_t* attr,
-                              void* (*entry)(void*),
-                              void* arg) {
+INTERPOSE(uv_thread_create_ex);
+int interposed_uv_thread_create_ex(uv_thread_t* thread,
+                                   const uv_thread_options_t* options,
+                                   uv_thread_cb entry,
+                                   void* arg) {
   if (!refusing)
-    return REAL(pthread_create)(thread, attr, entry, arg);
+    return REAL(uv_thread_create_ex)(thread, options, entry, arg);
 
   refused++;
-  return EAGAIN;
+  return UV_EAGAIN;
 }
 
 static uvs_task_t tasks[ADDED];
@@ -70,7 +67,7 @@ TEST(busy_or_idle_they_hold_no_descriptor) {
   finish();
 }
 
-TEST(they_are_added_with_no_descriptor_to_spare) {
+TEST_EACH(they_are_added_with_no_descriptor_to_spare, HAS_DESCRIPTOR_LIMIT) {
   start((uvs_options_t){0});
   limit_descriptors(0);
   add_all_threads();
@@ -170,7 +167,7 @@ TEST(a_thread_that_the_system_refuses_is_reported) {
   REQUIRE_EQ(started, 1);
 }
 
-TEST(so_is_one_whose_hook_can_have_no_loop) {
+TEST_EACH(so_is_one_whose_hook_can_have_no_loop, HAS_DESCRIPTOR_LIMIT) {
   start((uvs_options_t){.on_thread_start = start_timer_in_hook});
   limit_descriptors(0);
   REQUIRE_OK(uvs_submit(fx.pool, &tasks[0], count_start, ignore_done));

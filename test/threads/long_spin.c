@@ -1,6 +1,5 @@
 /* A thread that spins for more work still sees timers, I/O and a close. The
  * spin is longer than any test may take, so whatever it misses fails. */
-#include <unistd.h>
 
 #include "support/kinds.h"
 
@@ -74,17 +73,18 @@ static void on_readable(uv_poll_t* poll, int status, int events) {
 }
 
 static void start_poll(void* fd) {
-  REQUIRE_OK(uv_poll_init(uvs_current_loop(), &handle.poll, *(int*) fd));
+  REQUIRE_OK(uv_poll_init_socket(
+      uvs_current_loop(), &handle.poll, *(uv_os_sock_t*) fd));
   REQUIRE_OK(uv_poll_start(&handle.poll, UV_READABLE, on_readable));
 }
 
 TEST(input_is_read) {
-  int fds[2];
+  uv_os_sock_t fds[2];
 
-  REQUIRE_OK(uv_pipe(fds, 0, 0));
   start();
+  REQUIRE_OK(uv_socketpair(SOCK_STREAM, 0, fds, 0, 0));
   spin_after(start_poll, &fds[0]);
-  REQUIRE_EQ(write(fds[1], "x", 1), 1);
+  socket_write(fds[1], "x", 1);
   WAIT_UNTIL(calls == 1);
   fixture_finish();
 }

@@ -41,7 +41,7 @@ TEST_EACH(the_one_free_thread_gets_every_task, (2 * CALLBACK_KINDS)) {
 
     block_all_but(spared, threads, _i / 2);
     for (int i = 0; i < COUNT_OF(probes); i++) {
-      WAIT_UNTIL(thread_info(spared).state == UVS_THREAD_IDLE);
+      WAIT_UNTIL(info_of_thread(spared).state == UVS_THREAD_IDLE);
       REQUIRE_OK(probe_submit(i == 1 ? serial : fx.pool, &probes[i]));
       require_run_by(spared, &probes[i]);
     }

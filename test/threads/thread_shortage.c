@@ -1,6 +1,4 @@
 /* The system refuses to create threads. */
-#include <errno.h>
-#include <pthread.h>
 
 #include "support/interpose.h"
 #include "support/kinds.h"
@@ -8,17 +6,16 @@
 static atomic_int allowed;
 static atomic_int refused;
 
-INTERPOSE(pthread_create);
-
-int interposed_pthread_create(pthread_t* thread,
-                              const pthread_attr_t* attr,
-                              void* (*entry)(void*),
-                              void* arg) {
+INTERPOSE(uv_thread_create_ex);
+int interposed_uv_thread_create_ex(uv_thread_t* thread,
+                                   const uv_thread_options_t* options,
+                                   uv_thread_cb entry,
+                                   void* arg) {
   if (allowed-- > 0)
-    return REAL(pthread_create)(thread, attr, entry, arg);
+    return REAL(uv_thread_create_ex)(thread, options, entry, arg);
 
   refused++;
-  return EAGAIN;
+  return UV_EAGAIN;
 }
 
 static probe_t probes[100];

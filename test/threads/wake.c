@@ -2,9 +2,9 @@
  * way to sleep can miss a task, so each test ends thousands of bursts with a
  * silence in which nothing else would wake the receiver. Each goes on until it
  * has found the receiver both asleep and still awake. */
-#include <sys/resource.h>
 
 #include "support/fixture.h"
+#include "support/interpose.h"
 #include "support/race.h"
 
 enum { ROUNDS = 30000, BUDGET_MS = 1000 };
@@ -16,12 +16,35 @@ static race_t race;
 /* sleeps() at the end of this thread's last task; -1 before its first. */
 static _Thread_local long sleeps_before = -1;
 
+#if HAS_LINUX_CALLS
+#include <sys/resource.h>
+
 static long sleeps(void) {
   struct rusage usage;
 
   REQUIRE_OK(getrusage(RUSAGE_THREAD, &usage));
   return usage.ru_nvcsw;
 }
+#else
+/* With no count of a thread's sleeps, the wake-ups of the process stand in. */
+static atomic_long wake_ups;
+
+INTERPOSE(uv_async_send);
+int interposed_uv_async_send(uv_async_t* async) {
+  wake_ups++;
+  return REAL(uv_async_send)(async);
+}
+
+INTERPOSE(uv_cond_broadcast);
+void interposed_uv_cond_broadcast(uv_cond_t* cond) {
+  wake_ups++;
+  REAL(uv_cond_broadcast)(cond);
+}
+
+static long sleeps(void) {
+  return wake_ups;
+}
+#endif
 
 /* This and the next do nothing once both outcomes have been seen, so that most
  * rounds have no system call of the test's own. */

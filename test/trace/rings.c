@@ -1,13 +1,15 @@
 /* The recorder's life, and the bounds on its memory and its cost. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "support/fixture.h"
 #include "support/interpose.h"
 #include "support/trace.h"
+#include "trace/event.h"
+
+#if HAS_POSIX
+#include <sys/wait.h>
+#endif
 
 static void run_task(void* label) {
   probe_t probe = {.task.label = label};
@@ -70,7 +72,7 @@ static atomic_int short_of_memory;
 static atomic_int allocations_left = -1;
 static atomic_int rings_allocated;
 
-enum { EVENTS = 1000, RING_BYTES = EVENTS * 96 };
+enum { EVENTS = 1000, RING_BYTES = EVENTS * sizeof(uvs__trace_event_t) };
 
 static int may_allocate(void) {
   return allocations_left < 0 ||
@@ -201,6 +203,7 @@ TEST(it_can_be_read_restarted_and_cleared_while_threads_record) {
   }
 }
 
+#if HAS_FORK
 static void record_in_child(void) {
   uvs_task_t task = {.label = "child"};
   uvs_executor_t* attached;
@@ -239,13 +242,17 @@ TEST(a_forked_child_has_only_its_own_events_and_no_lock_of_its_parents) {
   stop = 1;
   fixture_finish();
 }
+#else
+SKIP(a_forked_child_has_only_its_own_events_and_no_lock_of_its_parents,
+     HAS_FORK)
+#endif
 
 static _Thread_local int clock_reads;
 
-INTERPOSE(clock_gettime);
-int interposed_clock_gettime(clockid_t clock, struct timespec* time) {
+INTERPOSE(uv_hrtime);
+uint64_t interposed_uv_hrtime(void) {
   clock_reads++;
-  return REAL(clock_gettime)(clock, time);
+  return REAL(uv_hrtime)();
 }
 
 static int do_no_work(uvs_task_t* task) {

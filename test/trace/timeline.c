@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "os/thread.h"
 #include "support/deaths.h"
 #include "support/kinds.h"
 #include "support/trace.h"
@@ -129,8 +130,14 @@ static void submit_probe(void* arg) {
   REQUIRE_OK(probe_submit(fx.pool, &probe));
 }
 
+#if HAS_THREAD_NAMES
+#define CALLER_HAS_NO_NAME "false"
+#else
+#define CALLER_HAS_NO_NAME "true"
+#endif
+
 static void submit_as_caller(void* arg) {
-  REQUIRE_OK(pthread_setname_np(pthread_self(), "caller"));
+  uvs__thread_set_name("caller", "1");
   submit_probe(arg);
 }
 
@@ -143,7 +150,8 @@ TEST(work_that_its_caller_runs_is_on_that_thread) {
   REQUIRE_OK(probe_submit(fx.pool, &filler));
   run_on_plain_thread(submit_as_caller, NULL);
   fixture_finish();
-  REQUIRE_TRACE("one(\"x\") | .flow_out, .args.finished, thread == \"caller\","
+  REQUIRE_TRACE("one(\"x\") | .flow_out, .args.finished, "
+                "(thread == \"caller-1\" or " CALLER_HAS_NO_NAME "),"
                 ".tid != one(\"done: x\").tid");
 }
 

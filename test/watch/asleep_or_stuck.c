@@ -23,17 +23,17 @@ static void count_tick(const uvs_metric_t* metrics, size_t count, void* arg) {
 /* The share of a short while that the thread was busy, in percent. */
 static uint64_t busy_percent(int thread) {
   const uint64_t start = uv_hrtime();
-  const uint64_t before = thread_info(thread).busy_us;
+  const uint64_t before = info_of_thread(thread).busy_us;
   uint64_t after;
 
   uv_sleep(20);
-  after = thread_info(thread).busy_us;
+  after = info_of_thread(thread).busy_us;
   REQUIRE(after >= before);
   return (after - before) * 1000 * 100 / (uv_hrtime() - start);
 }
 
 static void await_sleep(int thread) {
-  WAIT_UNTIL(thread_info(thread).state == UVS_THREAD_IDLE &&
+  WAIT_UNTIL(info_of_thread(thread).state == UVS_THREAD_IDLE &&
              busy_percent(thread) == 0);
 }
 
@@ -80,11 +80,11 @@ TEST(a_thread_that_sleeps_again_is_reported_no_more) {
 TEST_EACH(only_the_stuck_thread_is_running_and_busy, CALLBACK_KINDS) {
   watchers_start((uvs_options_t){.threads = 2});
   block_in_callback(STUCK, _i);
-  WAIT_UNTIL(thread_info(STUCK).state == UVS_THREAD_RUNNING);
+  WAIT_UNTIL(info_of_thread(STUCK).state == UVS_THREAD_RUNNING);
   WAIT_UNTIL(busy_percent(STUCK) > 50);
   await_sleep(ASLEEP);
-  REQUIRE(thread_info(ASLEEP).label == NULL);
-  REQUIRE_EQ(thread_info(ASLEEP).running_us, 0);
+  REQUIRE(info_of_thread(ASLEEP).label == NULL);
+  REQUIRE_EQ(info_of_thread(ASLEEP).running_us, 0);
 
   unblock_callback(STUCK);
   await_sleep(STUCK);
@@ -103,7 +103,7 @@ TEST(a_sleep_is_not_counted_as_busy_once_it_has_ended) {
   uv_sleep(50);
   asleep_ns = uv_hrtime() - asleep_ns;
   block_in_callback(0, IN_IO_CALLBACK);
-  busy_us = thread_info(0).busy_us;
+  busy_us = info_of_thread(0).busy_us;
   REQUIRE(busy_us * 1000 + asleep_ns <= uv_hrtime() - start);
   watchers_finish();
 }

@@ -1,9 +1,7 @@
 /* uvs_function_name(), with the dynamic linker as the judge. */
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 #include <uvsched.h>
 
 #include "support/test.h"
@@ -13,6 +11,18 @@ static const char* name_of(const void* address) {
 
   return uvs_function_name((uintptr_t) address, name, sizeof(name));
 }
+
+TEST(a_function_of_the_program_has_its_module) {
+  char name[512];
+
+  uvs_function_name((uintptr_t) name_of, name, sizeof(name));
+  REQUIRE(strstr(name, "watch_code_name" PROGRAM_SUFFIX "+0x") != NULL);
+  REQUIRE_EQ(strstr(name, "name_of (") == name, REPORTS_FUNCTION_NAMES);
+}
+
+#if HAS_GLIBC
+#include <dlfcn.h>
+#include <unistd.h>
 
 static Dl_info info_of(const void* address) {
   Dl_info info;
@@ -91,6 +101,10 @@ TEST(a_library_that_was_replaced_or_removed_gives_no_wrong_name) {
   ck_assert_str_eq(name_of(address), expected);
   REQUIRE_OK(rmdir(directory));
 }
+#else
+SKIP(an_address_within_a_function_has_its_name_module_and_offset, HAS_GLIBC)
+SKIP(a_library_that_was_replaced_or_removed_gives_no_wrong_name, HAS_GLIBC)
+#endif
 
 TEST(an_address_in_no_module_is_a_number_and_any_buffer_will_do) {
   char small[4] = "old";

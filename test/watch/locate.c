@@ -1,10 +1,6 @@
 /* Reports say where a thread is: its id, function, context and system call. */
-#include <dlfcn.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "support/stuck.h"
 
@@ -27,7 +23,6 @@ _Static_assert(sizeof(void*) != 8 ||
     get_stuck();                 \
     return 0;                    \
   }
-#define UNUSED __attribute__((unused))
 
 STUCK_VOID(my_post, uvs_task_t* task UNUSED)
 STUCK_VOID(my_call, void* arg UNUSED)
@@ -168,7 +163,10 @@ static void require_location(int kind, expected_t expected, uint64_t context) {
   REQUIRE(!has_own_system_calls() || strcmp(event.system_call, "read") == 0);
   ck_assert_str_eq(event.stack, "");
 
-  snprintf(text, sizeof(text), "%s (watch_locate+0x", expected.name);
+  if (REPORTS_FUNCTION_NAMES)
+    snprintf(text, sizeof(text), "%s (watch_locate+0x", expected.name);
+  else
+    snprintf(text, sizeof(text), "watch_locate" PROGRAM_SUFFIX "+0x");
   REQUIRE(strstr(event.function_name, text) == event.function_name);
   snprintf(text,
            sizeof(text),
@@ -319,7 +317,7 @@ TEST(a_host_that_stalls_outside_a_task_blames_none) {
   get_stuck();
 
   event = recorded(UVS_EVENT_HOST_STALLED);
-  REQUIRE_EQ(event.thread_id, getpid());
+  REQUIRE_EQ(event.thread_id, own_thread_id());
   REQUIRE_EQ(event.function, 0);
   REQUIRE(holds(event.message, "is in no task [tid "));
   finish();
@@ -451,8 +449,8 @@ TEST(a_hook_that_straggles_is_located) {
 }
 
 static int my_plugin(uvs_task_t* self UNUSED) {
-  stuck_thread_id = (uint64_t) syscall(SYS_gettid);
-  pthread_exit(NULL);
+  stuck_thread_id = own_thread_id();
+  thread_exit();
 }
 
 TEST(a_thread_that_died_is_located) {
@@ -466,9 +464,16 @@ TEST(a_thread_that_died_is_located) {
   event = recorded(UVS_EVENT_THREAD_RESTARTED);
   REQUIRE_EQ(event.thread_id, stuck_thread_id);
   REQUIRE_EQ(event.context, CONTEXT);
-  REQUIRE(holds(event.message, "function my_plugin ("));
+  REQUIRE_EQ(event.function, (uintptr_t) my_plugin);
+  REQUIRE(!REPORTS_FUNCTION_NAMES ||
+          holds(event.message, "function my_plugin ("));
   finish();
 }
+
+#if HAS_GLIBC
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/stat.h>
 
 static void load_library(uvs_task_t* self) {
   REQUIRE(dlopen(self->data, RTLD_NOW) == NULL);
@@ -491,6 +496,9 @@ TEST(a_task_that_is_stuck_in_dlopen_does_not_hang_the_watchdog) {
   REQUIRE_OK(unlink(path));
   finish();
 }
+#else
+SKIP(a_task_that_is_stuck_in_dlopen_does_not_hang_the_watchdog, HAS_GLIBC)
+#endif
 
 static uv_timer_t leaked_timers[10];
 static uv_idle_t leaked_idle;
@@ -510,11 +518,13 @@ TEST(leaked_handles_are_one_report_by_type_count_and_address) {
   REQUIRE_EQ(recorded(UVS_EVENT_LEAKED_HANDLE).count, 1);
   snprintf(text,
            sizeof(text),
-           "11 handles open (1 idle at %p, 10 timer at %p %p ",
-           (void*) &leaked_idle,
-           (void*) &leaked_timers[0],
-           (void*) &leaked_timers[1]);
+           "11 handles open (1 idle at %#" PRIxPTR ", 10 timer at %#" PRIxPTR
+           " %#" PRIxPTR " ",
+           (uintptr_t) &leaked_idle,
+           (uintptr_t) &leaked_timers[0],
+           (uintptr_t) &leaked_timers[1]);
   REQUIRE(report_says(UVS_EVENT_LEAKED_HANDLE, text));
-  snprintf(text, sizeof(text), " %p ...)", (void*) &leaked_timers[7]);
+  snprintf(
+      text, sizeof(text), " %#" PRIxPTR " ...)", (uintptr_t) &leaked_timers[7]);
   REQUIRE(report_says(UVS_EVENT_LEAKED_HANDLE, text));
 }

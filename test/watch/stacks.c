@@ -1,5 +1,7 @@
 /* uvs_stack_capture_enable(). */
-#include <pthread.h>
+#include "support/test.h"
+
+#if REPORTS_STACKS
 #include <signal.h>
 
 #include "support/stuck.h"
@@ -11,7 +13,7 @@
 static uvs_task_t tasks[2];
 static atomic_int after_call; /* so that no call below is a tail call */
 
-__attribute__((noinline)) static void parse_header(void) {
+NOINLINE static void parse_header(void) {
   get_stuck();
   after_call++;
 }
@@ -241,3 +243,22 @@ TEST(a_signal_that_cannot_serve_is_refused) {
   REQUIRE_OK(uvs_stack_capture_enable(SIGUSR2));
   REQUIRE_EQ(uvs_stack_capture_enable(SIGUSR1), UV_EALREADY);
 }
+#else
+#include <uvsched.h>
+
+TEST(a_system_without_stacks_says_so) {
+  REQUIRE_EQ(uvs_stack_capture_enable(SIGINT), UV_ENOTSUP);
+}
+
+SKIP(a_blocked_task_has_its_stack_and_goes_on_waiting, REPORTS_STACKS)
+SKIP(a_computing_task_has_its_stack, REPORTS_STACKS)
+SKIP(a_thread_that_only_polls_answers_though_stacks_came_later, REPORTS_STACKS)
+SKIP(a_deadlock_has_a_stack_for_each_thread, REPORTS_STACKS)
+SKIP(a_stalled_host_has_its_stack, REPORTS_STACKS)
+SKIP(an_abandoned_thread_has_its_stack_before_the_close_callback,
+     REPORTS_STACKS)
+SKIP(a_thread_that_does_not_answer_holds_up_neither_the_host_nor_its_report,
+     REPORTS_STACKS)
+SKIP(a_signal_that_the_program_has_taken_back_is_not_sent, REPORTS_STACKS)
+SKIP(a_signal_that_cannot_serve_is_refused, REPORTS_STACKS)
+#endif

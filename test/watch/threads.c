@@ -1,6 +1,4 @@
 /* Snapshots of the threads, and the time that they spend. */
-#include <pthread.h>
-
 #include "support/reading.h"
 
 #define BUSY "scheduler.threads.busy_us"
@@ -16,7 +14,7 @@ static uvs_thread_info_t thread(int index) {
 
 static int die(uvs_task_t* task) {
   (void) task;
-  pthread_exit(NULL);
+  thread_exit();
 }
 
 static void run_on(int index, uvs_work_cb work) {
@@ -96,15 +94,11 @@ TEST(a_thread_is_dead_until_it_is_replaced_or_degraded) {
   fixture_finish();
 }
 
-static void burn_us(long us) {
-  struct timespec from;
-  struct timespec now;
+static void burn_us(uint64_t us) {
+  const uint64_t from = thread_cpu_ns();
 
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &from);
-  do
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  while ((now.tv_sec - from.tv_sec) * 1000000000 + now.tv_nsec - from.tv_nsec <
-         us * 1000);
+  while (thread_cpu_ns() - from < us * 1000)
+    continue;
 }
 
 static int burn_and_wait(uvs_task_t* task) {
@@ -169,6 +163,8 @@ static uv_sem_t release;
 
 static void block(uvs_task_t* task) {
   (void) task;
+  /* Until it shows, which on Windows takes a tick of 16 ms. */
+  burn_us(1);
   stop = 1;
   uv_sem_wait(&release);
 }

@@ -215,7 +215,7 @@ TEST(short_tasks_a_yielding_task_and_an_idle_thread_raise_no_alarm) {
   finish(0);
 }
 
-TEST(a_stopped_process_raises_no_alarm_when_it_is_continued) {
+TEST_EACH(a_stopped_process_raises_no_alarm_when_it_is_continued, HAS_SIGNALS) {
   uvs_task_t task = {0};
 
   start((uvs_options_t){

@@ -10,7 +10,8 @@ file(GENERATE OUTPUT renames.h CONTENT "${renames}")
 function(add_script name library)
   add_executable(${name} script.c files.c loops.c requests.c ${ARGN})
   uvsched_strict(${name})
-  target_include_directories(${name} PRIVATE ../.. "${PROJECT_SOURCE_DIR}/lib")
+  target_include_directories(${name} PRIVATE ../.. "${PROJECT_SOURCE_DIR}/lib"
+    "${PROJECT_SOURCE_DIR}/include")
   target_link_libraries(${name} PRIVATE ${library} test_program)
   string(TOUPPER ${name} macro)
   target_compile_definitions(adapt_twins PRIVATE ${macro}="$<TARGET_FILE:${name}>")
@@ -20,16 +21,23 @@ endfunction()
 add_script(script_plain uvsched::libuv)
 add_script(script_twins uvsched::uvsched one_more_argument.c)
 add_script(script_redirected uvsched::uvsched one_thread_each.c)
-set_source_files_properties(one_more_argument.c PROPERTIES COMPILE_DEFINITIONS UVSCHED_NO_REDIRECT)
-target_compile_options(script_twins PRIVATE -include "${CMAKE_CURRENT_BINARY_DIR}/renames.h")
-target_compile_options(script_redirected PRIVATE -include uvsched/redirect.h)
+set_source_files_properties(one_more_argument.c one_thread_each.c
+  PROPERTIES COMPILE_DEFINITIONS UVSCHED_NO_REDIRECT)
+set(force_include "$<IF:$<BOOL:${MSVC}>,/FI,-include>")
+target_compile_options(script_twins PRIVATE "${force_include}${CMAKE_CURRENT_BINARY_DIR}/renames.h")
+# Or uv.h would say that the renamed functions are in libuv's DLL.
+target_compile_options(script_twins PRIVATE -UUSING_UV_SHARED)
+target_compile_options(script_redirected PRIVATE "${force_include}uvsched/redirect.h")
 
-target_sources(adapt_twins PRIVATE ../../examples/support/child.c ../../examples/support/site.c)
 if(UVSCHED_BUILD_PRELOAD)
   target_compile_definitions(adapt_twins PRIVATE UVSCHED_RUN="$<TARGET_FILE:uvsched-run>")
   add_dependencies(adapt_twins uvsched-run)
 endif()
 
+# A shell script that reads uv.h, which declares the same calls on every system.
+if(WIN32)
+  return()
+endif()
 set(libuv_dirs "$<TARGET_PROPERTY:uvsched::libuv,INTERFACE_INCLUDE_DIRECTORIES>")
 add_test(NAME adapt_twins_complete COMMAND_EXPAND_LISTS
   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/complete" "${CMAKE_C_COMPILER}"

@@ -1,16 +1,16 @@
 /* The scenarios of lookups, work, random bytes and cancelling. */
-#include <dlfcn.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "script.h"
 #include "support/interpose.h"
 
-#define BLOCKING_HOST "blocks.invalid"
-
 static int callbacks;
 static uv_sem_t gate;
+
+void block_lookup(void) {
+  uv_sem_wait(&gate);
+}
+
+#if INTERPOSES_ON_LIBUV
+#define UNKNOWN_NAMES NULL
 
 /* No name but localhost gets to the resolver, so none gets to the network. */
 INTERPOSE(getaddrinfo);
@@ -23,11 +23,15 @@ int interposed_getaddrinfo(const char* node,
     return REAL(getaddrinfo)(node, service, hints, list);
 
   if (strcmp(node, BLOCKING_HOST) == 0)
-    uv_sem_wait(&gate);
+    block_lookup();
   else
     printf("  the resolver got %s\n", node);
   return EAI_NONAME;
 }
+#else
+/* These hints keep a name from the network. */
+#define UNKNOWN_NAMES (&(struct addrinfo){.ai_flags = AI_NUMERICHOST})
+#endif
 
 static void print_addrinfo(uv_getaddrinfo_t* req,
                            int status,
@@ -133,15 +137,15 @@ void scenario_lookups(void) {
   look_up("::1", "443", &numeric);
   look_up(NULL, "8080", &tcp4);
   look_up("no-number", NULL, &numeric);
-  look_up("unknown.invalid", NULL, NULL);
+  look_up("unknown.invalid", NULL, UNKNOWN_NAMES);
   look_up("b\xc3\xbc"
           "cher.invalid",
           NULL,
-          NULL);
-  look_up("\xff.invalid", NULL, NULL);
-  look_up("", NULL, NULL);
+          UNKNOWN_NAMES);
+  look_up("\xff.invalid", NULL, UNKNOWN_NAMES);
+  look_up("", NULL, UNKNOWN_NAMES);
   look_up(NULL, NULL, NULL);
-  look_up(memset(long_name, 'a', sizeof(long_name) - 1), NULL, NULL);
+  look_up(memset(long_name, 'a', sizeof(long_name) - 1), NULL, UNKNOWN_NAMES);
   await("no request",
         uv_getaddrinfo(main_loop, NULL, print_addrinfo, "a", "1", NULL));
   print_addrinfo(
@@ -180,7 +184,7 @@ void scenario_work(void) {
 
 static uv_sem_t work_started;
 static uv_work_t work_blocker;
-static int fifo;
+static uv_file pipe_ends[2];
 
 static void wait_for_gate(uv_work_t* req) {
   (void) req;
@@ -203,19 +207,28 @@ static void block_pools(void) {
   const uv_buf_t buf = uv_buf_init(&byte, 1);
 
   MUST(uv_sem_init(&gate, 0) == 0 && uv_sem_init(&work_started, 0) == 0);
-  MUST(mkfifo("fifo", 0600) == 0 && (fifo = open("fifo", O_RDWR)) >= 0);
+  MUST(uv_pipe(pipe_ends, 0, 0) == 0);
   MUST(uv_queue_work(main_loop, &work_blocker, wait_for_gate, NULL) == 0);
   uv_sem_wait(&work_started);
-  MUST(uv_fs_read(main_loop, &read, fifo, &buf, 1, -1, uv_fs_req_cleanup) == 0);
-  MUST(uv_getaddrinfo(
-           main_loop, &lookup, ignore_addrinfo, BLOCKING_HOST, NULL, NULL) ==
+  MUST(uv_fs_read(
+           main_loop, &read, pipe_ends[0], &buf, 1, -1, uv_fs_req_cleanup) ==
        0);
+  MUST(uv_getaddrinfo(main_loop,
+                      &lookup,
+                      ignore_addrinfo,
+                      BLOCKING_HOST,
+                      NULL,
+                      UNKNOWN_NAMES) == 0);
 }
 
 static void unblock_pools(void) {
+  const uv_buf_t byte = uv_buf_init("x", 1);
+  uv_fs_t req;
+
   uv_sem_post(&gate);
   uv_sem_post(&gate);
-  MUST(write(fifo, "x", 1) == 1);
+  MUST(uv_fs_write(NULL, &req, pipe_ends[1], &byte, 1, -1, NULL) == 1);
+  uv_fs_req_cleanup(&req);
 }
 
 /* The callback must come while the pool is still blocked. */

@@ -1,9 +1,8 @@
 #include "script.h"
 
+#if HAS_LINUX_CALLS
 #include <dlfcn.h>
-#include <pthread.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#endif
 
 enum { MOST_LENT = 256, MOST_BLOCKS = 1024 };
 
@@ -12,7 +11,7 @@ uv_loop_t* main_loop;
 void script_fail(const char* file, int line, const char* what) {
   printf("%s:%d: failed: %s\n", file, line, what);
   fflush(stdout);
-  _exit(EXIT_FAILURE);
+  _Exit(EXIT_FAILURE);
 }
 
 const char* outcome(ssize_t status) {
@@ -38,7 +37,8 @@ void expire_lent(void) {
   while (lent_count > 0) {
     uv_buf_t* copy = &lent[--lent_count];
 
-    explicit_bzero(copy->base, copy->len);
+    for (size_t i = 0; i < copy->len; i++)
+      ((volatile char*) copy->base)[i] = 0;
     free(copy->base);
   }
 }
@@ -48,7 +48,7 @@ void drain(void) {
   MUST(uv_run(main_loop, UV_RUN_DEFAULT) == 0);
 }
 
-static pthread_mutex_t blocks_mutex = PTHREAD_MUTEX_INITIALIZER;
+static uv_mutex_t blocks_mutex;
 static void* blocks[MOST_BLOCKS];
 static long block_count;
 /* Some versions of libuv pass it what realpath() and scandir() allocate. */
@@ -56,10 +56,10 @@ static int foreign_blocks;
 static _Thread_local int allocation_fails;
 
 static void* remember(void* block) {
-  pthread_mutex_lock(&blocks_mutex);
+  uv_mutex_lock(&blocks_mutex);
   MUST(block != NULL && block_count < MOST_BLOCKS);
   blocks[block_count++] = block;
-  pthread_mutex_unlock(&blocks_mutex);
+  uv_mutex_unlock(&blocks_mutex);
   return block;
 }
 
@@ -68,14 +68,14 @@ static void forget(const void* block) {
 
   if (block == NULL)
     return;
-  pthread_mutex_lock(&blocks_mutex);
+  uv_mutex_lock(&blocks_mutex);
   while (i < block_count && blocks[i] != block)
     i++;
   if (i < block_count)
     blocks[i] = blocks[--block_count];
   else
     foreign_blocks++;
-  pthread_mutex_unlock(&blocks_mutex);
+  uv_mutex_unlock(&blocks_mutex);
 }
 
 static void* tracked_malloc(size_t size) {
@@ -102,9 +102,9 @@ static void tracked_free(void* block) {
 long allocated_blocks(void) {
   long count;
 
-  pthread_mutex_lock(&blocks_mutex);
+  uv_mutex_lock(&blocks_mutex);
   count = block_count;
-  pthread_mutex_unlock(&blocks_mutex);
+  uv_mutex_unlock(&blocks_mutex);
   return count;
 }
 
@@ -119,17 +119,38 @@ static void wait_at_gate(uv_work_t* req) {
   uv_sem_wait(&libuv_pool_gate);
 }
 
+typedef int (*queue_work_t)(uv_loop_t*,
+                            uv_work_t*,
+                            uv_work_cb,
+                            uv_after_work_cb);
+
+#if HAS_LINUX_CALLS
+/* The launcher replaces the name for the whole process. */
+static queue_work_t libuvs_own_queue_work(void) {
+  void* libuv = dlopen("libuv.so.1", RTLD_LAZY | RTLD_NOLOAD);
+
+  MUST(libuv != NULL);
+  return __extension__(queue_work_t) dlsym(libuv, "uv_queue_work");
+}
+#else
+#undef uv_queue_work
+UV_EXTERN int uv_queue_work(uv_loop_t*,
+                            uv_work_t*,
+                            uv_work_cb,
+                            uv_after_work_cb);
+
+static queue_work_t libuvs_own_queue_work(void) {
+  return uv_queue_work;
+}
+#endif
+
 /* Runs the scenario while libuv's own pool is stuck, so that it never ends if
  * one of its requests goes there. */
 static void run_without_libuv_pool(void (*scenario)(void)) {
-  void* libuv = dlopen("libuv.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  int (*queue_work)(uv_loop_t*, uv_work_t*, uv_work_cb, uv_after_work_cb);
+  queue_work_t queue_work = libuvs_own_queue_work();
   uv_loop_t other;
   uv_work_t req;
 
-  MUST(libuv != NULL);
-  queue_work =
-      __extension__(__typeof__(queue_work)) dlsym(libuv, "uv_queue_work");
   MUST(uv_sem_init(&libuv_pool_gate, 0) == 0 && uv_loop_init(&other) == 0);
   MUST(queue_work(&other, &req, wait_at_gate, NULL) == 0);
   scenario();
@@ -156,9 +177,9 @@ int main(int argc, char** argv) {
   while (strcmp(scenarios[i].name, argv[1]) != 0)
     MUST(++i < sizeof(scenarios) / sizeof(*scenarios));
 
+  MUST(uv_mutex_init(&blocks_mutex) == 0);
   MUST(uv_replace_allocator(
            tracked_malloc, tracked_realloc, tracked_calloc, tracked_free) == 0);
-  umask(022);
   main_loop = uv_default_loop();
   if (argc > 2)
     run_without_libuv_pool(scenarios[i].run);

@@ -9,6 +9,8 @@
 #include <string.h>
 #include <uv.h>
 
+#include "support/capabilities.h"
+
 #define MUST(condition) \
   ((condition) ? (void) 0 : script_fail(__FILE__, __LINE__, #condition))
 
@@ -34,6 +36,10 @@ void fail_next_allocation(void);
 /* Prints the request, cleans it up, and counts it in `fs_callbacks`. */
 void print_fs(uv_fs_t* done);
 extern int fs_callbacks;
+
+/* A lookup of this name waits in the second, until the scenario lets it go. */
+#define BLOCKING_HOST "blocks.invalid"
+void block_lookup(void);
 
 void scenario_files(void);
 void scenario_directories(void);

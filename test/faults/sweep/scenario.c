@@ -1,9 +1,7 @@
 #include "faults/sweep/scenario.h"
 
-#include <pthread.h>
 #include <stdbool.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "support/futures.h"
 
@@ -307,20 +305,28 @@ static void on_moved(uv_stream_t* stream, int status) {
 }
 
 static void move_stream(void) {
+  union uv_any_handle any;
+  uv_os_sock_t peer;
+
+#if MOVES_PIPES
+  /* Unlike open_movable_stream(), this may run out of descriptors. */
   uv_file ends[2];
-  uv_pipe_t pipe;
 
   if (!succeeds(uv_pipe(ends, 0, 0)))
     return;
 
-  REQUIRE_OK(uv_pipe_init(fx.loop, &pipe, 0));
-  REQUIRE_OK(uv_pipe_open(&pipe, ends[0]));
-  if (!owes(uvs_stream_move((uv_stream_t*) &pipe, run.worker, on_moved))) {
+  REQUIRE_OK(uv_pipe_init(fx.loop, &any.pipe, 0));
+  REQUIRE_OK(uv_pipe_open(&any.pipe, ends[0]));
+  peer = ends[1];
+#else
+  peer = open_movable_stream(fx.loop, &any);
+#endif
+  if (!owes(uvs_stream_move(&any.stream, run.worker, on_moved))) {
     run.owed++;
-    uv_close((uv_handle_t*) &pipe, on_pipe_closed);
+    uv_close(&any.handle, on_pipe_closed);
   }
   collect();
-  close(ends[1]);
+  socket_close(peer);
 }
 
 static void count_metric(const uvs_metric_t* metric, void* count) {
@@ -400,7 +406,7 @@ static void raise_the_alarm(void) {
 
 static int die(uvs_task_t* task) {
   (void) task;
-  pthread_exit(NULL);
+  thread_exit();
 }
 
 static void on_died(uvs_task_t* task, int status) {

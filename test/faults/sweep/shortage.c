@@ -1,14 +1,9 @@
 #include "faults/sweep/shortage.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/epoll.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 #include <uvsched.h>
 
 #include "support/interpose.h"
@@ -85,22 +80,26 @@ int count_blocks(void) {
   return blocks;
 }
 
-INTERPOSE(pthread_create);
+INTERPOSE(uv_thread_create_ex);
+int interposed_uv_thread_create_ex(uv_thread_t* thread,
+                                   const uv_thread_options_t* options,
+                                   uv_thread_cb entry,
+                                   void* arg) {
+  if (fails(THREADS, EAGAIN))
+    return UV_EAGAIN;
+  return REAL(uv_thread_create_ex)(thread, options, entry, arg);
+}
+
+#if HAS_EPOLL
+#include <fcntl.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
 INTERPOSE(epoll_create1);
 INTERPOSE(eventfd);
 INTERPOSE(pipe2);
 INTERPOSE(fcntl);
-INTERPOSE(uv_mutex_init);
-INTERPOSE(uv_cond_init);
-
-int interposed_pthread_create(pthread_t* thread,
-                              const pthread_attr_t* attr,
-                              void* (*entry)(void*),
-                              void* arg) {
-  if (fails(THREADS, EAGAIN))
-    return EAGAIN;
-  return REAL(pthread_create)(thread, attr, entry, arg);
-}
 
 int interposed_epoll_create1(int flags) {
   return fails(DESCRIPTORS, EMFILE) ? -1 : REAL(epoll_create1)(flags);
@@ -127,6 +126,10 @@ int interposed_fcntl(int fd, int command, ...) {
     return -1;
   return REAL(fcntl)(fd, command, arg);
 }
+#endif
+
+INTERPOSE(uv_mutex_init);
+INTERPOSE(uv_cond_init);
 
 /* POSIX lets these two fail, although they never do with glibc. */
 int interposed_uv_mutex_init(uv_mutex_t* mutex) {

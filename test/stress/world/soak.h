@@ -1,12 +1,12 @@
-/* What a long run needs: its amounts, and a measure of its memory. */
+/* What a long run needs: its amounts, and a margin for its memory. */
 #ifndef TEST_STRESS_SOAK_H
 #define TEST_STRESS_SOAK_H
 
 #include <errno.h>
-#include <malloc.h>
 #include <stdint.h>
 #include <stdlib.h>
 
+#include "support/heap.h"
 #include "support/test.h"
 
 enum { HEAP_SLACK = 256 * 1024 }; /* for the C library's caches */
@@ -24,13 +24,6 @@ static inline uint64_t setting(const char* name, uint64_t fallback) {
   if (errno != 0 || end == text || *end != '\0')
     ck_abort_msg("%s must be a whole number", name);
   return value;
-}
-
-/* 0 under the sanitizers, where LeakSanitizer takes over. */
-static inline size_t heap_in_use(void) {
-  struct mallinfo2 heap = mallinfo2();
-
-  return heap.uordblks + heap.hblkhd;
 }
 
 #endif

@@ -1,14 +1,13 @@
 #include "stress/world/stream.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "stress/world/oracle.h"
 
 static const char payload[] = "abcdefgh";
 
 typedef struct {
-  uv_pipe_t pipe;
+  union uv_any_handle any;
   rng_t rng;
   target_t* destination;
   size_t moves;
@@ -27,7 +26,6 @@ static void on_moved(uv_stream_t* stream, int status) {
   moving_stream_t* moving = (moving_stream_t*) stream;
   target_t* target = moving->destination;
   char byte;
-  int fd;
 
   oracle_ended(target, status == 0, status);
   if (status != 0) {
@@ -35,8 +33,7 @@ static void on_moved(uv_stream_t* stream, int status) {
     on_closed((uv_handle_t*) stream);
   } else {
     oracle_enter(target, false);
-    REQUIRE_OK(uv_fileno((uv_handle_t*) stream, &fd));
-    REQUIRE_EQ(read(fd, &byte, 1), 1);
+    WAIT_UNTIL(socket_try_read(socket_of(stream), &byte, 1) == 1);
     REQUIRE_EQ(byte, payload[moving->moves++]);
     oracle_leave(target);
     move_or_close(moving);
@@ -50,8 +47,7 @@ static int move_to(moving_stream_t* moving, target_t* target) {
 
   moving->destination = target;
   oracle_attempt();
-  err =
-      uvs_stream_move((uv_stream_t*) &moving->pipe, target->executor, on_moved);
+  err = uvs_stream_move(&moving->any.stream, target->executor, on_moved);
   if (err == 0)
     oracle_accepted(target, true);
   else
@@ -68,22 +64,20 @@ static void move_or_close(moving_stream_t* moving) {
   }
 
   if (moving->moves == sizeof(payload) || move_to(moving, target) != 0)
-    uv_close((uv_handle_t*) &moving->pipe, on_closed);
+    uv_close(&moving->any.handle, on_closed);
   target_release(target);
 }
 
 void stream_start(rng_t* rng) {
   moving_stream_t* moving = calloc(1, sizeof(*moving));
-  uv_os_sock_t ends[2];
+  uv_os_sock_t peer;
 
   REQUIRE(moving != NULL);
   busy = true;
   moving->rng = rng_split(rng);
-  REQUIRE_OK(uv_socketpair(SOCK_STREAM, 0, ends, 0, 0));
-  REQUIRE_EQ(write(ends[1], payload, sizeof(payload)), sizeof(payload));
-  REQUIRE_OK(close(ends[1]));
-  REQUIRE_OK(uv_pipe_init(fx.loop, &moving->pipe, 0));
-  REQUIRE_OK(uv_pipe_open(&moving->pipe, ends[0]));
+  peer = open_movable_stream(fx.loop, &moving->any);
+  socket_write(peer, payload, sizeof(payload));
+  socket_close(peer);
   move_or_close(moving);
 }
 
