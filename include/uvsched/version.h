@@ -8,7 +8,7 @@
 /* Of the headers. A program runs with any later library of the same major
  * version. */
 #define UVS_VERSION_MAJOR 1
-#define UVS_VERSION_MINOR 0
+#define UVS_VERSION_MINOR 1
 #define UVS_VERSION_PATCH 0
 
 #define UVS_VERSION_HEX \
