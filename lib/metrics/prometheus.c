@@ -11,6 +11,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "os/system.h"
 
 #define US_PER_SECOND UINT64_C(1000000)
 #define LAST_BUCKET_US (100 * US_PER_SECOND)
@@ -197,7 +198,7 @@ static int write_entries(const entry_t* entries, size_t count, uv_buf_t* text) {
     return UV_ENOMEM;
 
   text->base = base;
-  *text = uv_buf_init(text->base, (unsigned) out.length);
+  text->len = (UVS__BUF_LENGTH) out.length;
   return 0;
 }
 

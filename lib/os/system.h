@@ -28,6 +28,13 @@
 #define UVS__WAIT_UNIT_NS 1
 #endif
 
+/* The type of a uv_buf_t's length. */
+#ifdef UVS__WINDOWS
+#define UVS__BUF_LENGTH unsigned long
+#else
+#define UVS__BUF_LENGTH size_t
+#endif
+
 /* POSIX has a nice value only for the whole process. */
 #if defined(UVS__LINUX) || defined(UVS__WINDOWS)
 #define UVS__HAS_NICE 1

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "os/system.h"
 #include "trace/timeline.h"
 #include "uvsched/task.h"
 #include "uvsched/trace.h"
@@ -188,6 +189,6 @@ int uvs_trace_json(uv_buf_t* text) {
   if (text->base == NULL)
     return UV_ENOMEM;
 
-  *text = uv_buf_init(text->base, (unsigned) strlen(text->base));
+  text->len = (UVS__BUF_LENGTH) strlen(text->base);
   return 0;
 }

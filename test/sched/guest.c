@@ -104,6 +104,27 @@ static void run_every_kind_of_task(int count) {
     RUN_UNTIL(i % 4 == 0 ? probes[i].works : probes[i].dones);
 }
 
+static atomic_int passes;
+
+static void count_pass(uv_handle_t* handle) {
+  (void) handle;
+  passes++;
+}
+
+static void ask_for_a_pass(void* idle) {
+  REQUIRE_OK(uv_idle_init(uvs_current_loop(), idle));
+  uv_close(idle, count_pass);
+}
+
+/* libuv's poll() back end allocates in a loop's first pass. */
+static void run_each_private_loop(void) {
+  uv_idle_t idles[2];
+
+  for (int i = 0; i < COUNT_OF(idles); i++)
+    call_on(uvs_worker(fx.sched, (uint64_t) i), ask_for_a_pass, &idles[i]);
+  WAIT_UNTIL(passes == COUNT_OF(idles));
+}
+
 TEST(tasks_allocate_nothing) {
   int before;
 
@@ -111,6 +132,7 @@ TEST(tasks_allocate_nothing) {
   before = allocations;
   fixture_start((uvs_options_t){.threads = 2});
   REQUIRE(allocations > before);
+  run_each_private_loop();
   run_every_kind_of_task(36);
   before = allocations;
   run_every_kind_of_task(30000);

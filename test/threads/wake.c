@@ -26,23 +26,27 @@ static long sleeps(void) {
   return usage.ru_nvcsw;
 }
 #else
-/* With no count of a thread's sleeps, the wake-ups of the process stand in. */
+/* With no count of a thread's sleeps, the wake-ups that other threads send
+ * stand in. Its own do not: a host whose slice has run out signals itself. */
 static atomic_long wake_ups;
+static _Thread_local long own_wake_ups;
 
 INTERPOSE(uv_async_send);
 int interposed_uv_async_send(uv_async_t* async) {
   wake_ups++;
+  own_wake_ups++;
   return REAL(uv_async_send)(async);
 }
 
 INTERPOSE(uv_cond_broadcast);
 void interposed_uv_cond_broadcast(uv_cond_t* cond) {
   wake_ups++;
+  own_wake_ups++;
   REAL(uv_cond_broadcast)(cond);
 }
 
 static long sleeps(void) {
-  return wake_ups;
+  return wake_ups - own_wake_ups;
 }
 #endif
 

@@ -40,6 +40,7 @@ int uvs__connection_save(uvs__connection_t* connection,
   if (duplicate == INVALID_SOCKET)
     return uv_translate_sys_error(WSAGetLastError());
 
+  /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
   *connection = (uvs__connection_t){.fd = (uv_os_fd_t) duplicate,
                                     .type = UV_TCP,
                                     .flags = uvs__uv_stream_state(stream)};

@@ -17,6 +17,7 @@ void uvs__symbol_find(uvs__symbol_t* symbol, uintptr_t address) {
   const wchar_t* slash;
 
   *symbol = (uvs__symbol_t){.offset = address};
+  /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
   if (VirtualQuery((const void*) address, &memory, sizeof(memory)) == 0 ||
       memory.Type != MEM_IMAGE)
     return;

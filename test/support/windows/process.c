@@ -29,8 +29,10 @@ int count_descriptors(void) {
   int count = 0;
 
   for (uintptr_t handle = 4, gap = 0; gap < LONGEST_GAP; handle += 4) {
-    NTSTATUS status = NtQueryObject(
-        (HANDLE) handle, ObjectTypeInformation, &type, sizeof(type), NULL);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    HANDLE object = (HANDLE) handle;
+    NTSTATUS status =
+        NtQueryObject(object, ObjectTypeInformation, &type, sizeof(type), NULL);
 
     gap = status != 0 ? gap + 1 : 0;
     count += status == 0 && (wcscmp(type.name.Buffer, L"File") == 0 ||
