@@ -156,8 +156,10 @@ static void use_futures(void) {
     n += owes(uvs_future_then(
         &made[n], made[n - 1], run.worker, continue_from, NULL));
     n += succeeds(uvs_future_any(&made[n], &made[n - 1], 1));
-    n += succeeds(
-        uvs_future_timeout(&made[n], made[n - 1], run.pool, DEADLINE_MS));
+    /* A pool that is left with no thread would drop the timer, and the timeout
+     * would then cancel all of these. */
+    n += succeeds(uvs_future_timeout(
+        &made[n], made[n - 1], uvs_host(run.sched), DEADLINE_MS));
   }
 
   if (promise != NULL)
