@@ -2,7 +2,9 @@
 
 #include "base/alloc.h"
 
-enum { MOST_ENTRIES_PER_BUCKET = 4 };
+/* Each entry in a chain is a cache miss, and a new scheduler walks a chain for
+ * each step of its search for an ordinal. */
+enum { MOST_ENTRIES_PER_BUCKET = 2 };
 
 uint64_t uvs__hash_number(uint64_t hash, uint64_t number) {
   hash = (hash ^ number) * UINT64_C(0x9E3779B97F4A7C15);

@@ -90,8 +90,7 @@ static long cost_of(void (*operation)(void)) {
   return costs[SAMPLES / 2];
 }
 
-/* The allowance is for structures whose depth grows with the logarithm. A
- * cost that is linear would be ten times as high. */
+/* The allowance is for structures whose depth grows with the logarithm. */
 static void require_same_cost(void (*add)(void),
                               void (*operation)(void),
                               int few) {
@@ -105,7 +104,7 @@ static void require_same_cost(void (*add)(void),
     add();
   among_many = cost_of(operation);
   ck_assert_int_gt(among_few, 0);
-  ck_assert_int_le(among_many, 2 * among_few + 8);
+  ck_assert_int_le(among_many, among_few + among_few / 2 + 8);
 }
 
 enum { FEW = 20, MOST = 10 * FEW + 2 * SAMPLES };
