@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "os/thread.h"
 #include "support/fixture.h"
 
 static atomic_int runs;
@@ -124,6 +125,13 @@ TEST(bad_arguments_leave_the_task_idle) {
 enum { PRODUCERS = 16, TASKS_EACH = 12500 };
 
 static void check_thread_and_count(uvs_task_t* task) {
+#if HAS_THREAD_NAMES
+  static _Thread_local char name[16];
+
+  if (name[0] == '\0')
+    uvs__thread_get_name(name, sizeof(name));
+  REQUIRE(strncmp(name, "mixed-", 6) == 0);
+#endif
   REQUIRE(uvs_current() != NULL && uvs_current_thread() >= 0);
   ++*(int*) task->data;
 }
