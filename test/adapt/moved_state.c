@@ -223,3 +223,5 @@ TEST(nodelay_and_keep_alive_stay_with_their_delay) {
 TEST_EACH(all_of_it_stays_together, TRANSPORTS) {
   compare(_i, SHUT_DOWN | BLOCKING | UNREFERENCED | TUNED);
 }
+
+SKIP(the_same_with_pipes, MOVES_PIPES)

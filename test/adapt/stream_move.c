@@ -543,3 +543,5 @@ TEST(a_failure_to_open_is_reported_on_the_old_loop) {
 #else
 SKIP(a_failure_to_open_is_reported_on_the_old_loop, HAS_EPOLL)
 #endif
+
+SKIP(the_same_with_pipes, MOVES_PIPES)

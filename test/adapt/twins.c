@@ -93,12 +93,12 @@ TEST_EACH(the_redirect_header, COUNT_OF(scenarios)) {
   compare("exec" SCRIPT, SCRIPT_REDIRECTED, _i);
 }
 
-#ifdef UVSCHED_RUN
+#if HAS_LAUNCHER
 TEST_EACH(the_launcher, COUNT_OF(scenarios)) {
   REQUIRE_OK(uv_os_setenv("RUN", UVSCHED_RUN));
   compare(
       "exec \"$RUN\" --fs-threads 1 --dns-threads 1" SCRIPT, SCRIPT_PLAIN, _i);
 }
 #else
-SKIP(the_launcher, UVSCHED_BUILD_PRELOAD)
+SKIP(the_launcher, HAS_LAUNCHER)
 #endif

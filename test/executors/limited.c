@@ -457,3 +457,5 @@ TEST(bad_options_are_refused_by_name) {
   REQUIRE_EQ(uvs_limited_create(&limited, fx.sched, NULL), UV_ESHUTDOWN);
   fixture_finish();
 }
+
+SKIP(the_deaths_by_a_cancel, HAS_CANCEL)

@@ -478,3 +478,5 @@ TEST(a_join_keeps_its_place_while_it_passes_a_cancel_on) {
   REQUIRE_OK(uvs_executor_close(limited, NULL, NULL));
   fixture_finish();
 }
+
+SKIP(the_deaths_by_a_cancel, HAS_CANCEL)

@@ -309,3 +309,5 @@ TEST_EACH(a_thousand_times_under_load, WAYS_TO_DIE) {
   WAIT_UNTIL(count_threads() == threads);
   kind_finish();
 }
+
+SKIP(the_deaths_by_a_cancel, HAS_CANCEL)

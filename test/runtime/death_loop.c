@@ -298,3 +298,5 @@ TEST(a_thread_local_destructor_may_use_the_scheduler) {
   fixture_finish();
   REQUIRE_EQ(stops, 1);
 }
+
+SKIP(the_deaths_by_a_cancel, HAS_CANCEL)

@@ -82,3 +82,5 @@ TEST_EACH(threads_that_block_are_neither_warned_of_nor_refused, LIMITS) {
   REQUIRE_OK(create(0, count, UVS_BLOCKING));
   REQUIRE_EQ(recorded(UVS_EVENT_MANY_THREADS).count, 0);
 }
+
+SKIP(the_same_by_affinity, HAS_AFFINITY)

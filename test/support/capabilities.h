@@ -56,6 +56,13 @@
 #define HAS_FS_EVENTS 1
 #endif
 
+/* CMake gives its path to the programs that need it, if it is built. */
+#ifdef UVSCHED_RUN
+#define HAS_LAUNCHER 1
+#else
+#define HAS_LAUNCHER 0
+#endif
+
 /* Whether INTERPOSE also takes the calls that libuv makes. */
 #ifdef __ELF__
 #define INTERPOSES_ON_LIBUV 1

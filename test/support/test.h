@@ -6,7 +6,8 @@
  *
  * A count of 0 skips a test, for a system that lacks what it is about: see
  * capabilities.h. Where it would not compile either, write SKIP(name, needs) in
- * the #else. The program prints each skip, and ends with its totals.
+ * the #else. Where tests try several ways and the system lacks one, SKIP names
+ * that way. The program prints each skip, and ends with its totals.
  *
  * Each runs in a process of its own, so static variables start out zeroed.
  * CK_RUN_CASE=name runs just one, and CK_FORK=no suits a debugger. */
@@ -32,7 +33,8 @@
 #define SKIP(name, needs)                                        \
   AT_START(register_##name) {                                    \
     static const TTest test = {#name, NULL, __FILE__, __LINE__}; \
-    test_register(&test, 0, #needs);                             \
+    if (!(needs))                                                \
+      test_register(&test, 0, #needs);                           \
   }
 
 /* A passing ck_assert takes a lock and writes to a file, which is slow and
