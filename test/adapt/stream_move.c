@@ -1,4 +1,5 @@
 /* uvs_stream_move(), over TCP on loopback, a socket pair and a pipe. */
+#include "os/stream.h"
 #include "support/kinds.h"
 
 #if HAS_POSIX
@@ -244,6 +245,17 @@ TEST_EACH(finished_writes_and_settings_carry_over, 1 + MOVES_PIPES) {
   REQUIRE_EQ(recv(conn.peer, got, 2, MSG_WAITALL), 2);
   ck_assert_str_eq(got, "ab");
   finish(1);
+}
+
+/* A child that held it would keep the peer from seeing the close. */
+TEST(no_child_inherits_it_between_the_loops) {
+  uvs__connection_t saved;
+
+  start(TCP, (uvs_options_t){0});
+  REQUIRE_OK(uvs__connection_save(&saved, &conn.stream));
+  REQUIRE(!is_inherited((uv_os_sock_t) saved.fd));
+  uvs__connection_close(&saved);
+  finish_unmoved();
 }
 
 TEST(it_keeps_the_old_loop_alive_and_may_stay_on_it) {

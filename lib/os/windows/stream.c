@@ -36,7 +36,7 @@ int uvs__connection_save(uvs__connection_t* connection,
                            FROM_PROTOCOL_INFO,
                            &info,
                            0,
-                           WSA_FLAG_OVERLAPPED | WSA_FLAG_NO_HANDLE_INHERIT);
+                           WSA_FLAG_OVERLAPPED);
   if (duplicate == INVALID_SOCKET)
     return uv_translate_sys_error(WSAGetLastError());
 
@@ -44,6 +44,9 @@ int uvs__connection_save(uvs__connection_t* connection,
   *connection = (uvs__connection_t){.fd = (uv_os_fd_t) duplicate,
                                     .type = UV_TCP,
                                     .flags = uvs__uv_stream_state(stream)};
+  /* Windows ignores WSA_FLAG_NO_HANDLE_INHERIT for a duplicate. A child that
+   * inherited the socket would keep the peer from seeing its close. */
+  SetHandleInformation(connection->fd, HANDLE_FLAG_INHERIT, 0);
   return 0;
 }
 
