@@ -262,7 +262,8 @@ static int write_to_closed_pipe(uvs_task_t* task) {
   return err;
 }
 
-TEST(a_write_to_a_closed_peer_is_an_error_and_not_the_end) {
+TEST_EACH(a_write_to_a_closed_peer_is_an_error_and_not_the_end,
+          SIGPIPE_GOES_TO_THE_WRITER) {
   char byte = 0;
 
   REQUIRE(signal(SIGPIPE, SIG_DFL) != SIG_ERR);

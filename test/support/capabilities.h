@@ -22,6 +22,13 @@
 #define HAS_LINUX_CALLS 0
 #endif
 
+/* macOS sends it to the process, where any thread may take it. */
+#ifdef __APPLE__
+#define SIGPIPE_GOES_TO_THE_WRITER 0
+#else
+#define SIGPIPE_GOES_TO_THE_WRITER HAS_POSIX
+#endif
+
 #ifdef __GLIBC__
 #define HAS_GLIBC 1
 #else
