@@ -217,6 +217,17 @@ SKIP(a_nice_value_that_is_not_allowed_fails_the_creation, HAS_LINUX_NICE)
 SKIP(a_niced_thread_does_not_nice_the_global_pool, HAS_LINUX_NICE)
 #endif
 
+#ifdef _WIN32
+/* The task of such a thread would never end if the thread died. */
+TEST(no_thread_starts_whose_death_would_go_unnoticed) {
+  uvs_sched_t* sched;
+
+  while (FlsAlloc(NULL) != FLS_OUT_OF_INDEXES)
+    continue;
+  REQUIRE_EQ(uvs_sched_create(&sched, NULL), UV_EAGAIN);
+}
+#endif
+
 #if HAS_SIGNALS
 static int is_blocked(int number) {
   sigset_t mask;

@@ -2,6 +2,7 @@
 
 #include "os/thread_id.h"
 #include "os/thread_name.h"
+#include "os/windows/thread_exit.h"
 
 enum { SMALLEST_STACK = 128 * 1024, THREAD_NAME_SIZE = 256 };
 
@@ -29,6 +30,8 @@ int uvs__thread_create(uv_thread_t* thread,
   uv_thread_options_t options = {.flags = UV_THREAD_HAS_STACK_SIZE,
                                  .stack_size = attributes->stack_size};
 
+  if (!uvs__thread_guards_work())
+    return UV_EAGAIN;
   return uv_thread_create_ex(thread, &options, main, arg);
 }
 

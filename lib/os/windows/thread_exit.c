@@ -3,6 +3,8 @@
  * the frames that called it. So a destructor runs the cleanup handlers, whose
  * records are in those frames. The system holds a lock meanwhile, so a handler
  * must not call ExitThread() again. */
+#include "os/windows/thread_exit.h"
+
 #include <process.h>
 #include <stdatomic.h>
 
@@ -93,6 +95,11 @@ void uvs__exit_watch_add(uvs__exit_watch_t watch, void* arg) {
 bool uvs__thread_allow_cancel(bool allow) {
   (void) allow;
   return false;
+}
+
+bool uvs__thread_guards_work(void) {
+  open_storage_once();
+  return innermost_guard != FLS_OUT_OF_INDEXES;
 }
 
 void uvs__thread_guard(uv_thread_cb body, uv_thread_cb on_exit, void* arg) {
