@@ -59,7 +59,8 @@ start_wine() {
   export WINEPREFIX=$tools/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree=;mshtml=;winedbg.exe=d'
   mkdir -p "$WINEPREFIX"
   wineserver --persistent=60 || true
-  trap 'wineserver --kill' EXIT
+  # The server has gone by itself if other ports ran after Windows.
+  trap 'wineserver --kill || true' EXIT
   wineboot --init >/dev/null 2>&1
 }
 
