@@ -3,9 +3,10 @@
 set datafile separator ","
 
 # Gives: line, label, peer, ratio. Lateness can be negative, so has no ratio.
+# Node.js without the launcher uses libuv's pool, and so gets libuv's mark.
 points = "< awk -F, -v OFS=, '$4 == 1 && $9 > 0 && $1 !~ /^lateness/ {" \
   . " row = $1 substr($2, 3); if (row != last) n++; last = row;" \
-  . " print n, row, $3, $9 }' " . ARG1
+  . " sub(/^node$/, \"uv_fs\", $3); print n, row, $3, $9 }' " . ARG1
 lines = int(system(points[3:] . " | tail -n 1 | cut -d, -f1 | grep . || echo 0"))
 if (lines == 0) { exit }
 
@@ -13,6 +14,7 @@ set terminal pngcairo noenhanced size 960, 170 + 24 * lines font "sans,11"
 set output ARG2
 set title "A peer's time as a multiple of uvsched's; in the red, the peer wins"
 set key below horizontal reverse Left samplen 1
+set rmargin 5
 set logscale x
 set format x "%g×"
 set yrange [lines + 0.7:0.3]
@@ -22,7 +24,7 @@ set object rectangle from graph 0, graph 0 to first 1, graph 1 behind \
   fillcolor "#fdeaea" fillstyle solid noborder
 set arrow from 1, graph 0 to 1, graph 1 nohead linewidth 2
 
-# libuv's three share a mark, as no row has two of them.
+# libuv's contestants share a mark, as no row has two of them.
 peers = "uv_ plain GLib Asio TBB libevent"
 names = "libuv plain GLib Asio TBB libevent"
 colors = "#0072b2 #e69f00 #009e73 #cc79a7 #d55e00 #555555"
