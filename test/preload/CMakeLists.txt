@@ -20,6 +20,17 @@ endforeach()
 # A libuv that is loaded late must find ThreadSanitizer's syscall() too.
 set_target_properties(preload_bystander PROPERTIES ENABLE_EXPORTS ON)
 
+# A plugin with a mock of libuv inside, and the same with no libuv at all.
+add_library(preload_with_mock MODULE support/mock_user.c support/mock_libuv.c)
+add_library(preload_without_libuv MODULE support/mock_user.c)
+foreach(target preload_with_mock preload_without_libuv)
+  uvsched_strict(${target})
+  target_link_libraries(${target} PRIVATE test_program)
+  target_include_directories(${target} SYSTEM PRIVATE
+    "$<TARGET_PROPERTY:uvsched::libuv,INTERFACE_INCLUDE_DIRECTORIES>")
+  list(APPEND programs ${target})
+endforeach()
+
 add_library(preload_support STATIC support/run.c ../examples/support/child.c ../examples/support/site.c)
 uvsched_strict(preload_support)
 target_link_libraries(preload_support PUBLIC test_support)
@@ -30,9 +41,11 @@ target_compile_definitions(preload_support PUBLIC
   PLUGIN="$<TARGET_FILE:preload_plugin>"
   BYSTANDER="$<TARGET_FILE:preload_bystander>"
   EAGER="$<TARGET_FILE:preload_eager>"
-  WRAPPER="$<TARGET_FILE:preload_wrapper>")
+  WRAPPER="$<TARGET_FILE:preload_wrapper>"
+  WITH_MOCK="$<TARGET_FILE:preload_with_mock>"
+  WITHOUT_LIBUV="$<TARGET_FILE:preload_without_libuv>")
 
-foreach(name launcher library)
+foreach(name launcher library out_of_reach)
   add_library_test(preload_${name} ${name}.c)
   target_link_libraries(preload_${name} PRIVATE preload_support)
   add_dependencies(preload_${name} uvsched-run ${programs})

@@ -14,6 +14,15 @@ TEST(it_prints_its_help_and_version) {
   EXPECT_RUN(0, "--metrics-file PATH", UVSCHED_RUN, "--help");
 }
 
+TEST(help_that_cannot_be_written_is_an_error) {
+  EXPECT_RUN(125,
+             "cannot write: No space left",
+             "/bin/sh",
+             "-c",
+             "exec \"$0\" --help >/dev/full",
+             UVSCHED_RUN);
+}
+
 TEST(a_bad_option_is_status_2_and_one_line) {
   static const char* const cases[][2] = {
       {"--work-threads=0", "--work-threads '0': not a number from 1 to 1024"},

@@ -254,6 +254,26 @@ TEST(a_trace_is_written_at_exit_though_requests_are_stuck) {
   site_remove();
 }
 
+TEST(a_trace_that_cannot_be_written_is_reported) {
+  char line[4096];
+  child_t child;
+  int input;
+
+  site_create_empty();
+  REQUIRE_OK(mkdir("gone", 0700));
+  child = start_with_input(
+      ARGV(UVSCHED_RUN, "--trace=gone/trace.json", USER, "stat", "input"),
+      &input);
+  read_line_with(child, "stat", line);
+  REQUIRE_OK(rmdir("gone"));
+  close(input);
+
+  read_line_with(child, "cannot write ", line);
+  REQUIRE_HOLDS(line, "/gone/trace.json: No such file or directory");
+  REQUIRE_OK(child_finish(child));
+  site_remove();
+}
+
 static ino_t inode_of(const char* path) {
   struct stat info;
 
@@ -341,6 +361,22 @@ TEST(a_forked_child_gets_pools_and_a_file_of_its_own) {
   REQUIRE_OK(child_finish(parent));
   REQUIRE_HOLDS(read_file(child_file), EXECUTED);
   REQUIRE_HOLDS(read_file(parent_file), EXECUTED);
+  site_remove();
+}
+
+TEST(a_forked_child_that_makes_no_request_writes_no_trace) {
+  char file[32];
+  outcome_t outcome;
+
+  REQUIRE_OK(setenv("LSAN_OPTIONS", "detect_leaks=0", 1));
+  site_create_empty();
+  outcome = RUN(UVSCHED_RUN, "--trace=%p", USER, "stat", "fork");
+  REQUIRE_OK(outcome.status);
+  REQUIRE_EQ(sscanf(outcome.text, "stat child %31s", file), 1);
+  REQUIRE(access(file, F_OK) != 0);
+
+  snprintf(file, sizeof(file), "%d", (int) outcome.pid);
+  REQUIRE_HOLDS(read_file(file), "uv_fs_stat");
   site_remove();
 }
 #endif

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "adapt/calls.h"
 #include "script.h"
 
 #if HAS_POSIX
@@ -291,6 +292,17 @@ void scenario_failures(void) {
   FS(stat, PATH(long_path));
 }
 
+#define ZEROED(argument) (UVS__FS_TYPE_##argument) 0,
+#define WITHOUT_REQUEST(name, TYPE, ...) \
+  printf("%s with no request: %s\n",     \
+         #name,                          \
+         outcome(uv_fs_##name(           \
+             main_loop, NULL, UVS__EACH(ZEROED, __VA_ARGS__) callback)));
+
+static void call_each_without_request(uv_fs_cb callback) {
+  UVS__FS_CALLS(WITHOUT_REQUEST)
+}
+
 void scenario_bad_arguments(void) {
   uv_buf_t buf = uv_buf_init(NULL, 0);
   uv_dirent_t entry;
@@ -305,8 +317,8 @@ void scenario_bad_arguments(void) {
   FS(readdir, NULL);
   FS(readdir, &closed);
   FS(closedir, NULL);
-  printf("no request: %s\n",
-         outcome(uv_fs_stat(main_loop, NULL, ".", print_fs)));
+  call_each_without_request(print_fs);
+  call_each_without_request(NULL);
 
   fail_next_allocation();
   FS(stat, PATH("."));
