@@ -4,25 +4,22 @@
 #include <uvsched.h>
 
 #include "script.h"
-#include "support/interpose.h"
+#include "support/compiler.h"
 
-#if !INTERPOSES_ON_LIBUV
-INTERPOSE(uv_getaddrinfo);
-int interposed_uv_getaddrinfo(uv_loop_t* loop,
-                              uv_getaddrinfo_t* req,
-                              uv_getaddrinfo_cb cb,
-                              const char* node,
-                              const char* service,
-                              const struct addrinfo* hints) {
-  if (node != NULL && strcmp(node, BLOCKING_HOST) == 0)
-    block_lookup();
-  return REAL(uv_getaddrinfo)(loop, req, cb, node, service, hints);
+static void wait_as_lookup(void* arg) {
+  (void) arg;
+  block_lookup();
 }
-#endif
+
+static void block_dns_pool(void) {
+  MUST(uvs_call(uvs_default_pool(UVS_POOL_DNS), wait_as_lookup, NULL) == 0);
+}
 
 AT_START(configure_pools) {
   const uvs_options_t options = {.max_threads = 1};
 
   MUST(uvs_default_pool_configure(UVS_POOL_FS, &options) == 0);
   MUST(uvs_default_pool_configure(UVS_POOL_DNS, &options) == 0);
+  if (!INTERPOSES_ON_LIBUV)
+    block_separate_lookups = block_dns_pool;
 }

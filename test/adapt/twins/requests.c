@@ -5,6 +5,8 @@
 static int callbacks;
 static uv_sem_t gate;
 
+void (*block_separate_lookups)(void);
+
 void block_lookup(void) {
   uv_sem_wait(&gate);
 }
@@ -213,6 +215,8 @@ static void block_pools(void) {
   MUST(uv_fs_read(
            main_loop, &read, pipe_ends[0], &buf, 1, -1, uv_fs_req_cleanup) ==
        0);
+  if (block_separate_lookups != NULL)
+    block_separate_lookups();
   MUST(uv_getaddrinfo(main_loop,
                       &lookup,
                       ignore_addrinfo,
@@ -237,6 +241,8 @@ static void cancel(void* req, int status) {
 
   MUST(status == 0);
   expire_lent();
+  /* The pause only gives a pool that is not blocked the time to show it. */
+  uv_sleep(5);
   status = uv_cancel(req);
   printf("cancel: %s\n", outcome(status));
   printf("again: %s\n", outcome(uv_cancel(req)));

@@ -40,6 +40,9 @@ extern int fs_callbacks;
 /* A lookup of this name waits in the second, until the scenario lets it go. */
 #define BLOCKING_HOST "blocks.invalid"
 void block_lookup(void);
+/* Where the script cannot replace the resolver, that name blocks nothing. A way
+ * with a separate pool for lookups then sets this, to block that pool. */
+extern void (*block_separate_lookups)(void);
 
 void scenario_files(void);
 void scenario_directories(void);
