@@ -8,28 +8,24 @@ add_executable(preload_bystander support/bystander.c)
 add_library(preload_eager MODULE support/eager.c)
 # Another preload, which wraps a call of libuv.
 add_library(preload_wrapper MODULE support/wrapper.c)
+# A plugin with a mock of libuv inside, and the same with no libuv at all.
+add_library(preload_with_mock MODULE support/mock_user.c support/mock_libuv.c)
+add_library(preload_without_libuv MODULE support/mock_user.c)
 
-set(programs preload_user preload_plugin preload_bystander preload_eager preload_wrapper)
+set(linking_libuv preload_user preload_plugin preload_eager preload_wrapper)
+set(programs ${linking_libuv} preload_bystander preload_with_mock preload_without_libuv)
 foreach(target IN LISTS programs)
   uvsched_strict(${target})
   target_link_libraries(${target} PRIVATE test_program)
-  if(NOT target STREQUAL preload_bystander)
+  if(target IN_LIST linking_libuv)
     target_link_libraries(${target} PRIVATE uvsched::libuv)
+  else()
+    target_include_directories(${target} SYSTEM PRIVATE
+      "$<TARGET_PROPERTY:uvsched::libuv,INTERFACE_INCLUDE_DIRECTORIES>")
   endif()
 endforeach()
 # A libuv that is loaded late must find ThreadSanitizer's syscall() too.
 set_target_properties(preload_bystander PROPERTIES ENABLE_EXPORTS ON)
-
-# A plugin with a mock of libuv inside, and the same with no libuv at all.
-add_library(preload_with_mock MODULE support/mock_user.c support/mock_libuv.c)
-add_library(preload_without_libuv MODULE support/mock_user.c)
-foreach(target preload_with_mock preload_without_libuv)
-  uvsched_strict(${target})
-  target_link_libraries(${target} PRIVATE test_program)
-  target_include_directories(${target} SYSTEM PRIVATE
-    "$<TARGET_PROPERTY:uvsched::libuv,INTERFACE_INCLUDE_DIRECTORIES>")
-  list(APPEND programs ${target})
-endforeach()
 
 add_library(preload_support STATIC support/run.c ../examples/support/child.c ../examples/support/site.c)
 uvsched_strict(preload_support)

@@ -5,8 +5,8 @@
  *     return REAL(pipe2)(fds, flags);
  *   }
  *
- * It takes the calls of the test and of uvsched. With ELF it takes libuv's too.
- */
+ * It takes the calls of the test, and of uvsched unless that is a DLL. With ELF
+ * it takes libuv's too. */
 #ifndef TEST_SUPPORT_INTERPOSE_H
 #define TEST_SUPPORT_INTERPOSE_H
 

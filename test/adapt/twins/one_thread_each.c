@@ -6,13 +6,12 @@
 #include "script.h"
 #include "support/compiler.h"
 
-static void wait_as_lookup(void* arg) {
-  (void) arg;
-  block_lookup();
+static void wait_at_gate(void* gate) {
+  uv_sem_wait(gate);
 }
 
-static void block_dns_pool(void) {
-  MUST(uvs_call(uvs_default_pool(UVS_POOL_DNS), wait_as_lookup, NULL) == 0);
+static void block_dns_pool(uv_sem_t* gate) {
+  MUST(uvs_call(uvs_default_pool(UVS_POOL_DNS), wait_at_gate, gate) == 0);
 }
 
 AT_START(configure_pools) {

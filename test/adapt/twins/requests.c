@@ -2,14 +2,13 @@
 #include "script.h"
 #include "support/interpose.h"
 
+/* A lookup of this name waits in the resolver, until the gate opens. */
+#define BLOCKING_HOST "blocks.invalid"
+
 static int callbacks;
 static uv_sem_t gate;
 
-void (*block_separate_lookups)(void);
-
-void block_lookup(void) {
-  uv_sem_wait(&gate);
-}
+void (*block_separate_lookups)(uv_sem_t* gate);
 
 #if INTERPOSES_ON_LIBUV
 #define UNKNOWN_NAMES NULL
@@ -25,7 +24,7 @@ int interposed_getaddrinfo(const char* node,
     return REAL(getaddrinfo)(node, service, hints, list);
 
   if (strcmp(node, BLOCKING_HOST) == 0)
-    block_lookup();
+    uv_sem_wait(&gate);
   else
     printf("  the resolver got %s\n", node);
   return EAI_NONAME;
@@ -216,7 +215,7 @@ static void block_pools(void) {
            main_loop, &read, pipe_ends[0], &buf, 1, -1, uv_fs_req_cleanup) ==
        0);
   if (block_separate_lookups != NULL)
-    block_separate_lookups();
+    block_separate_lookups(&gate);
   MUST(uv_getaddrinfo(main_loop,
                       &lookup,
                       ignore_addrinfo,

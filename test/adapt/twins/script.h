@@ -37,12 +37,9 @@ void fail_next_allocation(void);
 void print_fs(uv_fs_t* done);
 extern int fs_callbacks;
 
-/* A lookup of this name waits in the second, until the scenario lets it go. */
-#define BLOCKING_HOST "blocks.invalid"
-void block_lookup(void);
-/* Where the script cannot replace the resolver, that name blocks nothing. A way
- * with a separate pool for lookups then sets this, to block that pool. */
-extern void (*block_separate_lookups)(void);
+/* Where the script cannot replace the resolver, it cannot block a lookup. A way
+ * with a separate pool for lookups then sets this, to hold it at the gate. */
+extern void (*block_separate_lookups)(uv_sem_t* gate);
 
 void scenario_files(void);
 void scenario_directories(void);
